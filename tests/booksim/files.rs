@@ -41,6 +41,8 @@ fn defaults_and_units_are_booksims() {
         ("injection_rate=1", "workload.load", "1.0"),
         ("seed=7", "run.seed", "7"),
         ("vc_allocator=islip(3) sw_allocator=select(3)", "router.iterations", "3"),
+        ("alloc_iters=3", "router.iterations", "1"),
+        ("sw_allocator=separable_input_first arb_type=matrix", "router.allocator", "\"separable\""),
         ("traffic=randperm perm_seed=4", "workload.permutation_seed", "4"),
         ("injection_process=on_off({-1,0.1,0.5})", "workload.off_cycles", "40.0"),
         ("injection_process=on_off({0.025,-1,0.5})", "workload.on_cycles", "10.0"),
@@ -104,7 +106,7 @@ fn what_is_not_modelled_is_refused_by_name() {
         "priority=age",
         "priority=class classes=2 class_priority={0,1}",
         "sw_allocator=wavefront",
-        "arb_type=matrix vc_allocator=separable_input_first sw_allocator=separable_input_first",
+        "sw_allocator=separable_input_first(matrix)",
         "spec_check_cred=0 speculative=1",
         "k={4,4}",
         "k=2.5",
@@ -217,6 +219,8 @@ fn a_function_that_would_surprise_its_user_gets_a_note() {
         ("routing_function=xy_yx topology=cmesh c=4 k=6", "overshoot"),
         ("st_prepare_delay=1", "st_prepare_delay = 1: BookSim lets nothing enter"),
         ("classes=2 packet_size={1,4}", "flit by flit"),
+        ("alloc_iters=3", "never reads this; sw_allocator=islip(3)"),
+        ("vc_allocator=separable_input_first", "serves the VCs too"),
         ("seed=time", "a fixed seed"),
     ];
     for (arguments, phrase) in cases {

@@ -7,7 +7,7 @@ const SINGLE: &str = "
     router=iq num_vcs=16 vc_buf_size=8 buf_size=-1 buffer_policy=private output_buffer_size=-1
     routing_delay=1 vc_alloc_delay=1 sw_alloc_delay=1 st_prepare_delay=0 st_final_delay=1
     credit_delay=0 input_speedup=1 output_speedup=1 internal_speedup=1
-    vc_allocator=islip sw_allocator=islip arb_type=round_robin alloc_iters=1 priority=none
+    vc_allocator=islip sw_allocator=islip alloc_iters=1 priority=none
     speculative=0 spec_check_elig=1 spec_check_cred=1 spec_mask_by_reqs=0 spec_sw_allocator=prio
     wait_for_tail_credit=0 hold_switch_for_packet=0 noq=0
     vc_busy_when_full=0 vc_prioritize_empty=0 vc_priority_donation=0 vc_shuffle_requests=0
@@ -27,7 +27,7 @@ const PER_CLASS: &str = "
 
 /// Keys that BookSim never reads, or reads only in parts that are refused by another key.
 const IDLE: &str = "
-    channel_file in_ports out_ports output_delay vct fail_seed max_held_slots
+    arb_type channel_file in_ports out_ports output_delay vct fail_seed max_held_slots
     private_bufs private_buf_size private_buf_start_vc private_buf_end_vc
     feedback_aging_scale feedback_offset";
 

@@ -93,14 +93,20 @@ fn allocation(import: &mut Import<'_>) {
     let [Some(for_vcs), Some(allocator)] = KEYS.map(|key| allocator(import, key, is_by_age)) else {
         return;
     };
-    if for_vcs != allocator {
-        let cause =
-            "one kind of allocator serves both VCs and the switch, and vc_allocator differs";
+    if (for_vcs.name == "wavefront") != (allocator.name == "wavefront") {
+        let cause = "a wavefront for only one of vc_allocator and sw_allocator is not modelled";
         import.refuse("sw_allocator", format!("{cause}; make them equal, or give {ALLOCATOR}"));
+    } else if for_vcs != allocator {
+        import.note("sw_allocator", "this allocator serves the VCs too");
     }
     import.put("sw_allocator", "router.allocator", allocator.name);
     if let Some(iterations) = allocator.iterations {
-        import.put("alloc_iters", "router.iterations", iterations);
+        import.put("sw_allocator", "router.iterations", iterations);
+    }
+    let iterations = import.whole("alloc_iters", 0..=u32::MAX);
+    if iterations != 1 {
+        let remedy = format!("sw_allocator=islip({iterations}) iterates in both");
+        import.note("alloc_iters", format!("BookSim's router never reads this; {remedy}"));
     }
 }
 
@@ -123,12 +129,8 @@ fn is_by_age(import: &mut Import<'_>) -> bool {
 fn allocator(import: &mut Import<'_>, key: &str, is_by_age: bool) -> Option<Allocator> {
     let text = import.text(key);
     let (name, parameters) = syntax::call(&text);
-    if name.starts_with("separable_") {
-        match parameters.first() {
-            None => import.need_default("arb_type", "this arbiter"),
-            Some(&"round_robin") => {}
-            Some(_) => import.refuse(key, "this arbiter is not modelled; use round_robin"),
-        }
+    if name.starts_with("separable_") && parameters.first().is_some_and(|&it| it != "round_robin") {
+        import.refuse(key, "this arbiter is not modelled; use round_robin");
     }
     if is_by_age && matches!(name, "islip" | "wavefront") {
         let cause = format!("BookSim's way with priorities in `{name}` is not modelled");
@@ -140,10 +142,9 @@ fn allocator(import: &mut Import<'_>, key: &str, is_by_age: bool) -> Option<Allo
         // Outputs pick first and pointers move on a match, which is one iteration of iSLIP.
         "separable_output_first" => ("islip", Some(1)),
         // `select` is iSLIP that heeds priorities.
-        "islip" | "select" => match parameters.first() {
-            Some(count) => ("islip", Some(import.whole_in(key, count, 1..=64))),
-            None => ("islip", Some(import.whole("alloc_iters", 1..=64))),
-        },
+        "islip" | "select" => {
+            ("islip", Some(parameters.first().map_or(1, |it| import.whole_in(key, it, 1..=64))))
+        }
         "wavefront" => ("wavefront", None),
         _ => {
             let known = "islip, select, separable_input_first, separable_output_first or wavefront";
