@@ -58,6 +58,17 @@ fn a_network_may_carry_the_highest_load() {
     assert!(curve.points.iter().all(|point| point.result.verdict == Verdict::Converged));
 }
 
+/// One node's source is a queue that random arrivals fill exactly at a load of 1.
+#[test]
+fn the_points_of_a_tiny_network_are_kept_short() {
+    let curve = curve("topology.size=1 workload.packet_flits=2");
+    assert_eq!((curve.saturation_load, curve.unstable_load), (Some(1.0), None));
+    assert!(curve.points.iter().all(|point| point.result.packets.delivered < 1_300_000));
+    let last = curve.points.last().unwrap();
+    assert_eq!((last.load, last.result.verdict), (Some(0.94), Verdict::Inconclusive));
+    assert!(last.result.reason.contains("--loads"), "{}", last.result.reason);
+}
+
 #[test]
 fn zero_load_latency_follows_the_formula_for_crossed_settings() {
     let vary = ["router.switching=wormhole,store-and-forward", "topology.size=[4,4],16x16"];

@@ -61,7 +61,12 @@ pub(in crate::study) fn probe(scenario: &Scenario) -> Result<(RunResult, bool)> 
 fn probe_tiled(scenario: &Scenario, tiling: Tiling) -> Result<(RunResult, bool)> {
     let mut observer = ();
     let mut meter = Meter::new(scenario, tiling, &mut observer)?;
-    let settings = RunSettings { warmup_cycles: None, measure_cycles: None, ..scenario.run };
+    let settings = RunSettings {
+        warmup_cycles: None,
+        measure_cycles: None,
+        most_packets_per_node: None,
+        ..scenario.run
+    };
     let mut controller = Controller::new(&mut meter, settings, true);
     let ending = controller.probe();
     let is_short = controller.probe_share() < 0.25;
@@ -119,6 +124,12 @@ impl<'a, 'b> Controller<'a, 'b> {
         let cycles = (bursts * self.meter.scenario.workload.burst_cycles())
             .max(PROBE_LATENCIES * self.queues.unloaded_cycles(self.meter));
         (self.meter.delivered as f64 / packets).min(self.meter.now as f64 / cycles)
+    }
+
+    /// The same for a point that a sweep chose.
+    fn point_share(&self) -> f64 {
+        let packets = self.meter.delivered as f64 / self.senders;
+        self.settings.most_packets_per_node.map_or(0.0, |most| packets / most as f64)
     }
 
     fn advance(&mut self, end: Cycle) -> Result<(), Stop> {
@@ -259,7 +270,7 @@ impl<'a, 'b> Controller<'a, 'b> {
     fn would_be_capped(&self, times: u64) -> bool {
         let flit_hops = self.meter.simulation.network.flit_hops();
         self.meter.now * times >= self.settings.max_cycles
-            || self.probe_share() * times as f64 >= 1.0
+            || self.probe_share().max(self.point_share()) * times as f64 >= 1.0
             || flit_hops * times >= self.settings.max_flit_hops
                 && self.has_lasted(FILL_LATENCIES / times as f64)
     }
@@ -310,7 +321,8 @@ impl<'a, 'b> Controller<'a, 'b> {
             None if self.meter.simulation.network.flit_hops() >= max_flit_hops => {
                 format!("{MAX_FLIT_HOPS}={max_flit_hops}")
             }
-            None => "the length of a probe for saturation".to_owned(),
+            None if self.is_probe => "the length of a probe for saturation".to_owned(),
+            None => "the length of a sweep's own point; one of --loads runs longer".to_owned(),
         };
         (Verdict::Inconclusive, format!("{doubt} within {limit}"))
     }

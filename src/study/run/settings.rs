@@ -7,6 +7,9 @@ use crate::workloads::Workload;
 
 const DEFAULT_PRECISION: f64 = 0.01;
 const DEFAULT_FLIT_HOPS: u64 = 400_000_000;
+/// Near saturation a network of a few queues needs tens of millions of packets from each node for a
+/// precision of 1%. A larger one comes to the cap on work first.
+const CHOSEN_POINT_PACKETS_PER_NODE: u64 = 1_000_000;
 const MOST_CYCLES: Cycle = 1_000_000_000_000_000;
 
 crate::keys! {
@@ -44,6 +47,8 @@ pub struct RunSettings {
     pub max_flit_hops: u64,
     /// The cycle in which they give up.
     pub max_cycles: Cycle,
+    /// The packets from each node after which they give up, if a sweep chose the load.
+    pub(crate) most_packets_per_node: Option<u64>,
     /// The most threads to use, 1 unless changed. It is no setting, since no result depends on it.
     pub threads: usize,
 }
@@ -58,6 +63,7 @@ impl RunSettings {
             precision: DEFAULT_PRECISION,
             max_flit_hops: DEFAULT_FLIT_HOPS,
             max_cycles: MOST_CYCLES,
+            most_packets_per_node: None,
             threads: 1,
         };
         if workload.load().is_some() {
@@ -69,6 +75,13 @@ impl RunSettings {
             }
         }
         Ok(run)
+    }
+
+    /// Keeps the points that a sweep chooses short, unless the user asked for longer runs.
+    pub(in crate::study) fn limit_chosen_points(&mut self) {
+        let is_usual =
+            self.precision >= DEFAULT_PRECISION && self.max_flit_hops <= DEFAULT_FLIT_HOPS;
+        self.most_packets_per_node = is_usual.then_some(CHOSEN_POINT_PACKETS_PER_NODE);
     }
 
     fn read_caps(&mut self, settings: &mut Settings) -> Result<()> {

@@ -49,6 +49,9 @@ impl Variant {
     fn new(grid: &Grid, number: usize) -> Result<Self> {
         let (mut settings, values) = grid.variant(number);
         let mut scenario = scenario_for_any_load(&mut settings)?;
+        if grid.loads.is_none() {
+            scenario.run.limit_chosen_points();
+        }
         let mut later_seeds = Vec::new();
         for &seed in grid.seeds.iter().skip(1) {
             let context = Context { network: &scenario.network, seed };

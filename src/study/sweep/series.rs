@@ -145,9 +145,13 @@ impl<'a> Series<'a> {
         BELOW.iter().rev().chain(&ABOVE).map(|fraction| fraction * bend).filter(is_new).collect()
     }
 
-    /// The highest load, unless its probe will do as a point.
+    /// The highest load, unless its probe will do as a point, or found it carried in full. The
+    /// source queues are then at exactly their capacity, where no run can settle or saturate.
     fn overload(&self) -> Option<f64> {
-        self.probes.last().filter(|probe| !self.is_shown(probe)).map(load_of)
+        let is_at_capacity = |Point { result, .. }: &Point| {
+            result.verdict == Verdict::Inconclusive && result.accepted_load * RESOLUTION >= 1.0
+        };
+        self.probes.last().filter(|it| !self.is_shown(it) && !is_at_capacity(it)).map(load_of)
     }
 
     fn is_shown(&self, probe: &Point) -> bool {
