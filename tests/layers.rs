@@ -28,6 +28,13 @@ fn sources(path: PathBuf) -> Vec<PathBuf> {
     }
 }
 
+/// A file without its comments and tests.
+fn code_of(file: &Path) -> String {
+    let text = fs::read_to_string(file).unwrap();
+    let lines = text.lines().take_while(|line| *line != "mod tests {");
+    lines.filter(|line| !line.trim_start().starts_with("//")).collect()
+}
+
 /// The first name of each path that follows `root`, in braces or not.
 fn names_after<'a>(root: &str, code: &'a str) -> Vec<&'a str> {
     let mut names = Vec::new();
@@ -71,9 +78,7 @@ fn every_import_points_down() {
             continue;
         }
         modules.insert(module.to_owned());
-        let text = fs::read_to_string(&file).unwrap();
-        let lines = text.lines().take_while(|line| *line != "mod tests {");
-        let code: String = lines.filter(|line| !line.trim_start().starts_with("//")).collect();
+        let code = code_of(&file);
         let depth = inner.components().count() - usize::from(inner.ends_with("mod.rs"));
         for root in ["crate::".to_owned(), "super::".repeat(depth)] {
             let names = names_after(&root, &code).into_iter();
@@ -84,6 +89,16 @@ fn every_import_points_down() {
     let drawn: BTreeSet<_> = order.iter().map(ToString::to_string).collect();
     assert_eq!(modules, drawn, "the diagram must name every module");
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn no_other_report_imports_the_page() {
+    let report = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/report");
+    for file in sources(report.clone()).iter().filter(|it| !it.starts_with(report.join("html"))) {
+        let code = code_of(file);
+        let names = ["report::", "super::"].map(|root| names_after(root, &code)).concat();
+        assert!(!names.contains(&"html"), "{}", file.display());
+    }
 }
 
 #[test]

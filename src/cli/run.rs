@@ -11,7 +11,8 @@ use super::common::{ConfigArgs, Status, limit_threads, note, print, progress_bar
 use super::report::folder_after_flag;
 use super::sweep::quote;
 use crate::network::Delivery;
-use crate::report::html::{PAGE, measure_for_page, run_files};
+use crate::report::html::{measure_for_page, run_files};
+use crate::report::naming::PAGE;
 use crate::report::run::{PacketLog, RunFolder, Timeline, table_files, to_json, to_text};
 use crate::report::text::grouped;
 use crate::settings::{Key, Origin, Settings, parse_value};

@@ -3,7 +3,7 @@
 pub mod check;
 pub(crate) mod html;
 pub(crate) mod json;
-mod naming;
+pub(crate) mod naming;
 pub mod plot;
 pub(crate) mod run;
 pub mod scaling;

@@ -13,6 +13,9 @@ pub const RUN: &str = "run.json";
 pub const SWEEP: &str = "sweep.json";
 /// A sweep writes this first, and [`SWEEP`] last.
 pub const SWEEP_RECORD: &str = "study.json";
+pub const PAGE: &str = "report.html";
+/// The page's drawings of the networks.
+pub const DRAWINGS: &str = "drawings.json";
 
 /// The SHA-256, in hexadecimal.
 pub fn hash(bytes: impl AsRef<[u8]>) -> String {

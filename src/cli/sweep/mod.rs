@@ -11,7 +11,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::common::{Status, limit_threads, note, print, progress_bar};
+use super::common::{ConfigArgs, Status, limit_threads, note, print, progress_bar};
+use crate::report::html::sweep_files;
+use crate::report::naming::PAGE;
 use crate::report::sweep::{Folder, Saved, to_json, to_text, write_files};
 use crate::settings::{Origin, SWEEP_PREFIX, Settings, parse_value, split_list};
 use crate::study::sweep::{Plan, Progress, Standing, SweepResult, complete, survey};
@@ -34,9 +36,8 @@ use tally::Tally;
 
 Exit status: 0 done, 1 a run deadlocked or gave a wrong answer, 2 bad input.")]
 pub struct Args {
-    /// A configuration file or a preset's name, then settings that override it
-    #[arg(value_name = "CONFIG | KEY=VALUE")]
-    words: Vec<String>,
+    #[command(flatten)]
+    config: ConfigArgs,
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
@@ -141,7 +142,7 @@ impl Args {
     }
 
     fn request(&self) -> Result<Request> {
-        let mut settings = config::from_command_line(&self.words)?;
+        let mut settings = self.config.settings()?;
         if let Some(seeds) = &self.seeds {
             let origin = Origin::Argument(format!("--seeds {seeds}"));
             let name = format!("{SWEEP_PREFIX}seeds");
@@ -160,7 +161,8 @@ impl Args {
         let loads = self.loads.iter().flat_map(|loads| ["--loads", loads]);
         let vary = self.vary.iter().flat_map(|variation| ["--vary", variation]);
         let seeds = self.seeds.iter().flat_map(|seeds| ["--seeds", seeds]);
-        let words = self.words.iter().map(String::as_str).chain(loads).chain(vary).chain(seeds);
+        let words =
+            self.config.words.iter().map(String::as_str).chain(loads).chain(vary).chain(seeds);
         ["flitsim", "sweep"].into_iter().chain(words).map(quote).collect::<Vec<_>>().join(" ")
     }
 }
@@ -180,8 +182,9 @@ impl Sweep {
     }
 
     fn write(&self, result: &SweepResult) -> Result<()> {
-        write_files(&self.plan, result, &self.folder, &self.request.command)?;
-        let page = self.folder.path().join("report.html");
+        let page_files = |document: &str| sweep_files(&self.plan, document);
+        write_files(&self.plan, result, &self.folder, &self.request.command, page_files)?;
+        let page = self.folder.path().join(PAGE);
         note(format_args!("wrote {}, with the plots and tables beside it", page.display()));
         Ok(())
     }

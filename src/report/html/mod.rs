@@ -20,22 +20,21 @@ pub(crate) use output::rebuild;
 use saved::Saved;
 
 use super::File;
+use super::naming::{DRAWINGS, PAGE, SWEEP};
 use crate::Result;
 use crate::study::sweep::Plan;
 
-/// The page's file in a study's folder.
-pub(crate) const PAGE: &str = "report.html";
-/// The file that holds the [`Atlas`].
-pub(crate) const DRAWINGS: &str = "drawings.json";
-
 /// The page of a sweep and its drawings, given its JSON document.
-pub(crate) fn sweep_files(plan: &Plan, document: &str) -> Result<[File; 2]> {
+pub(crate) fn sweep_files(plan: &Plan, document: &str) -> Result<Vec<File>> {
     let scenarios: Vec<_> = plan.variants.iter().map(|variant| &variant.scenario).collect();
-    files(Saved::parse(Path::new(super::naming::SWEEP), document)?, &scenarios)
+    files(Saved::parse(Path::new(SWEEP), document)?, &scenarios)
 }
 
-fn files(mut study: Saved, scenarios: &[&crate::study::Scenario]) -> Result<[File; 2]> {
+fn files(mut study: Saved, scenarios: &[&crate::study::Scenario]) -> Result<Vec<File>> {
     study.atlas = Atlas::new(&study, scenarios);
     let drawings = serde_json::to_vec(&study.atlas).expect("drawings have only text keys");
-    Ok([(DRAWINGS.to_owned(), drawings), (PAGE.to_owned(), page::page(vec![study]).into_bytes())])
+    Ok(vec![
+        (DRAWINGS.to_owned(), drawings),
+        (PAGE.to_owned(), page::page(vec![study]).into_bytes()),
+    ])
 }

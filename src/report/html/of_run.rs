@@ -26,5 +26,5 @@ pub fn measure_for_page(settings: &mut Settings) {
 
 /// The page of a run and its drawings, given its JSON document.
 pub fn run_files(scenario: &Scenario, document: &str) -> Result<Vec<File>> {
-    Ok(super::files(Saved::parse(Path::new(RUN), document)?, &[scenario])?.into())
+    super::files(Saved::parse(Path::new(RUN), document)?, &[scenario])
 }

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::Saved;
 use super::page::{GENERATOR, page};
-use super::{PAGE, Saved};
-use crate::report::naming::{DEFAULT_PARENT, RUN, SWEEP, SWEEP_RECORD, hash};
+use crate::report::naming::{DEFAULT_PARENT, PAGE, RUN, SWEEP, SWEEP_RECORD, hash};
 use crate::report::write_file;
 use crate::{Error, Result};
 

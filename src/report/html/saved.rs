@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Atlas, DRAWINGS};
+use super::Atlas;
 use crate::report::json::FORMAT;
-use crate::report::naming::{RUN, SWEEP, SWEEP_RECORD};
+use crate::report::naming::{DRAWINGS, RUN, SWEEP, SWEEP_RECORD};
 use crate::study::sweep::{Curve, Point};
 use crate::{Error, Result};
 

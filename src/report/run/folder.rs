@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{tables, to_json};
-use crate::report::html::{DRAWINGS, PAGE};
-use crate::report::naming::{RUN, SWEEP, SWEEP_RECORD, default_folder, hash, hash_file, slug};
+use crate::report::naming::{
+    DRAWINGS, PAGE, RUN, SWEEP, SWEEP_RECORD, default_folder, hash, hash_file, slug,
+};
 use crate::report::{File, write_file};
 use crate::study::Scenario;
 use crate::study::run::RunResult;

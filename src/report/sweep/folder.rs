@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::study::{Inputs, Record, Study};
-use crate::report::html::{DRAWINGS, PAGE};
-use crate::report::naming::{SWEEP, SWEEP_RECORD, default_folder, slug};
+use crate::report::naming::{DRAWINGS, PAGE, SWEEP, SWEEP_RECORD, default_folder, slug};
 use crate::study::sweep::{Answer, Job, Plan, Store};
 use crate::{Error, Result};
 

@@ -1,6 +1,7 @@
-//! A sweep's results as text, JSON, CSV, plots and a web page, and the folder that keeps them.
+//! A sweep's results as text, JSON, CSV and plots, and the folder that keeps them.
 
-pub(super) mod charts;
+pub(super) mod axes;
+mod charts;
 mod csv;
 mod folder;
 mod saved;
@@ -16,7 +17,7 @@ pub use study::fingerprint;
 use super::check::knot_report_text;
 use super::run::{UNITS, Units};
 use super::text::labelled;
-use super::{html, json};
+use super::{File, json};
 use crate::Result;
 use crate::study::sweep::{Curve, Plan, RunError, SweepResult};
 
@@ -121,13 +122,14 @@ fn failures(plan: Option<&Plan>, result: &SweepResult) -> String {
     accounts.join("\n")
 }
 
-/// Writes the JSON document, `points.csv`, the plots and `report.html`. The page quotes `command`
-/// as the way to get the same results.
+/// Writes the JSON document, `points.csv`, the plots, and the files that `more` makes from the
+/// document. That quotes `command` as the way to get the same results.
 pub(crate) fn write_files(
     plan: &Plan,
     result: &SweepResult,
     folder: &Folder,
     command: &str,
+    more: impl FnOnce(&str) -> Result<Vec<File>>,
 ) -> Result<()> {
     let document = to_json(plan, result, folder.study(), Some(command));
     let mut files = vec![("points.csv".to_owned(), csv::points(&plan.varied, result).into_bytes())];
@@ -135,7 +137,7 @@ pub(crate) fn write_files(
         files.push((format!("{name}.svg"), chart.to_svg().into_bytes()));
         files.push((format!("{name}.png"), chart.to_png()));
     }
-    files.extend(html::sweep_files(plan, &document)?);
+    files.extend(more(&document)?);
     // It goes last, so a folder that has it has them all.
     files.push((super::naming::SWEEP.to_owned(), document.into_bytes()));
     folder.finish(&files)

@@ -10,7 +10,8 @@ use super::series::dots;
 use super::subject::Entry;
 use super::widgets::{number, table, tabs};
 use crate::report::plot::Axis;
-use crate::report::sweep::tables::{figure, figure_ci95, figure_names};
+use crate::report::sweep::axes::workload_figure;
+use crate::report::sweep::tables::{figure, figure_names};
 use crate::report::text::{TextTable, grouped};
 use crate::study::sweep::Point;
 
@@ -40,8 +41,7 @@ fn across_sweeps(subject: &Subject) -> Vec<Plot> {
     };
     let mut plots = Vec::new();
     for name in figure_names(curves()).into_iter().filter(changes).take(MOST_PLOTS) {
-        let (value, words) =
-            (|it: &Point| Some((figure(it, name)?, figure_ci95(it, name))), spaced(name));
+        let (value, words) = (|it: &Point| workload_figure(it, name), spaced(name));
         let plot = Plot::new(&words, load_axis(&loaded), Axis::linear(&words).starting_at(0.0));
         plots.push(against_load(&loaded, plot, Some(&words), &value));
         plots.extend(against_settings(&finite, &words, &words, &value));
