@@ -4,11 +4,15 @@ use std::num::NonZeroUsize;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
-/// The threads asked for, or else one for each core.
+pub(crate) fn count() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
+/// The threads asked for, or else one for each core, as far as the memory has room for them.
 pub(crate) fn threads_or_all(threads: Option<NonZeroUsize>) -> usize {
-    threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    threads.map_or_else(count, NonZeroUsize::get).min(memory::most_threads())
 }
 
 pub(crate) fn pool(threads: usize) -> Result<ThreadPool> {

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use assert_cmd::Command;
 use flitsim::deadlock::knot;
 use flitsim::network::{Delivery, Events, Network, NetworkSpec, Offer};
 use flitsim::study::Scenario;
 use proptest::test_runner::{Config, RngSeed};
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_flitsim");
 
 /// The scenario of `KEY=VALUE` arguments that must be valid.
 pub fn scenario(arguments: &str) -> Scenario {
@@ -61,7 +64,10 @@ impl Ran {
 
 /// Runs the program in a folder, with arguments separated by white space.
 pub fn flitsim_in(folder: &Path, arguments: &str) -> Ran {
-    let mut command = assert_cmd::cargo::cargo_bin_cmd!("flitsim");
+    finish(Command::new(PROGRAM), folder, arguments)
+}
+
+fn finish(mut command: Command, folder: &Path, arguments: &str) -> Ran {
     let output = command.current_dir(folder).args(arguments.split_whitespace()).output().unwrap();
     Ran {
         status: output.status.code().expect("no signal ended the program"),
@@ -73,6 +79,15 @@ pub fn flitsim_in(folder: &Path, arguments: &str) -> Ran {
 /// Runs the program in an empty folder.
 pub fn flitsim(arguments: &str) -> Ran {
     flitsim_in(tempfile::tempdir().unwrap().path(), arguments)
+}
+
+/// The same under `ulimit -v`.
+#[cfg(target_os = "linux")]
+pub fn flitsim_within(mebibytes: u32, arguments: &str) -> Ran {
+    let script = format!("ulimit -v {}; exec \"$0\" \"$@\"", mebibytes << 10);
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script, PROGRAM]);
+    finish(shell, tempfile::tempdir().unwrap().path(), arguments)
 }
 
 /// A folder that holds the given files until it is dropped.

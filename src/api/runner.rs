@@ -58,7 +58,7 @@ impl Runner {
     /// As [`run`].
     pub fn run(&self, settings: &Settings) -> Result<Report<RunResult>> {
         self.study(settings, || {
-            let mut scenario = Scenario::new(settings)?;
+            let mut scenario = Scenario::to_run(settings)?;
             let mut notes = scenario.notes.clone();
             self.prepare(&mut scenario, settings, &mut notes)?;
             scenario.run.threads = threads_or_all(self.threads);

@@ -11,7 +11,7 @@ pub(super) use crate::cores::threads_or_all;
 pub use crate::report::write_file;
 use crate::settings::Settings;
 use crate::study::Scenario;
-use crate::{Error, Result, config};
+use crate::{Error, Result, config, cores};
 
 /// The exit status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,22 +42,26 @@ impl ConfigArgs {
     }
 }
 
-/// Validates settings, and tells the user of any that a file gave in vain.
+/// Validates settings, with their notes.
 pub fn validate(settings: &Settings) -> Result<Scenario> {
-    let scenario = Scenario::new(settings)?;
+    Scenario::new(settings).inspect(tell_notes)
+}
+
+/// Tells the user of any settings that a file gave in vain.
+pub fn tell_notes(scenario: &Scenario) {
     scenario.notes.iter().for_each(|text| note(format_args!("note: {text}")));
-    Ok(scenario)
 }
 
 /// As [`threads_or_all`], once the parallel loops that build networks have been bound to as many.
 pub fn limit_threads(threads: Option<NonZeroUsize>) -> usize {
+    let most = threads_or_all(threads);
     // Such loops gain nothing from more threads than cores, which is what they take unless told.
-    if let Some(most) = threads.map(NonZeroUsize::get).filter(|&most| most < threads_or_all(None))
+    if most < cores::count()
         && let Err(cause) = rayon::ThreadPoolBuilder::new().num_threads(most).build_global()
     {
         note(format_args!("note: cannot limit the threads: {cause}"));
     }
-    threads_or_all(threads)
+    most
 }
 
 /// Writes a result to standard output. A reader that has seen enough is not an error.

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::common::{ConfigArgs, Status, limit_threads, note, print, progress_bar, validate};
+use super::common::{ConfigArgs, Status, limit_threads, note, print, progress_bar, tell_notes};
 use super::report::folder_after_flag;
 use super::sweep::quote;
 use crate::network::Delivery;
@@ -98,7 +98,7 @@ impl Args {
         let report =
             self.report.clone().map(|it| folder_after_flag(it, &mut self.config)).transpose()?;
         let settings = self.settings()?;
-        let mut scenario = validate(&settings)?;
+        let mut scenario = Scenario::to_run(&settings).inspect(tell_notes)?;
         scenario.run.threads = threads;
         self.check_outputs(&settings, &scenario)?;
         let prepare = |path: Option<&Path>| RunFolder::prepare(&scenario, path, self.command());

@@ -27,6 +27,7 @@ pub use typed::Typed;
 pub use value::List;
 pub(crate) use value::{parse_value, plain_name, split_list};
 
+use crate::memory::Appetite;
 use crate::{Error, Result};
 
 /// Where a setting was given.
@@ -71,6 +72,9 @@ pub struct Settings {
     imported: BTreeMap<String, String>,
     /// What the user should know about that translation.
     notes: Vec<String>,
+    /// If these settings are read for a run, the least memory that it will take.
+    #[serde(skip)]
+    pub(crate) appetite: Option<Appetite>,
     /// Registry entries from other crates.
     #[serde(skip)]
     added: Vec<extensions::Added>,

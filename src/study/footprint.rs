@@ -1,44 +1,74 @@
 //! What a run will take, estimated before it starts.
 
 use super::Scenario;
+use crate::Result;
+use crate::link::LinkSettings;
+use crate::memory::{self, Appetite};
 use crate::network::NetworkSpec;
-use crate::workloads::Workload;
-use crate::{Result, memory};
+use crate::router::RouterSettings;
+use crate::settings::Settings;
+use crate::topology::Target;
+use crate::workloads::synthetic::{LOAD, MESSAGE_BYTES, PACKET_FLITS};
+use crate::workloads::{KIND, Workload};
 
 /// A node's random stream, its next packet and its queue, and its share of the routing's tables.
-const NODE_BYTES: u64 = 170;
+const NODE_BYTES: f64 = 170.0;
 /// A packet in the network, with its connections and its share of the lists that it passes through.
 const PACKET_BYTES: f64 = 450.0;
 /// A guess for networks without a formula.
 const USUAL_DISTANCE: f64 = 3.0;
 
+fn distance(spec: &NetworkSpec) -> f64 {
+    spec.topology.shape().closed_form().mean_distance.unwrap_or(USUAL_DISTANCE)
+}
+
 /// The flit-hops that endless traffic makes in a cycle, if the network carries it all.
 pub(super) fn flit_hops_per_cycle(spec: &NetworkSpec, workload: &dyn Workload) -> Option<f64> {
-    let distance = spec.topology.shape().closed_form().mean_distance.unwrap_or(USUAL_DISTANCE);
-    let offered = workload.load()? * f64::from(spec.topology.nodes()) * (distance + 1.0);
+    let offered = workload.load()? * f64::from(spec.topology.nodes()) * (distance(spec) + 1.0);
     Some(offered.min(spec.topology.link_ids().into()))
 }
 
-/// The memory of a run whose queues stay short.
+/// The appetite of a run on routers and links like those of `spec`, while its queues stay short.
+fn appetite(spec: &NetworkSpec, load: f64, packet_flits: f64) -> Appetite {
+    let hop_cycles = f64::from(spec.router.pipeline_cycles() + spec.link.cycles);
+    let slots = f64::from(spec.router.vcs) * f64::from(spec.router.buffer_flits);
+    let flit_bytes = PACKET_BYTES / packet_flits;
+    Appetite {
+        link_bytes: spec.table_bytes() as f64 / f64::from(spec.topology.link_ids()),
+        node_bytes: NODE_BYTES,
+        crossing_bytes: load * hop_cycles * flit_bytes,
+        full_link_bytes: hop_cycles.min(slots) * flit_bytes,
+    }
+}
+
+/// The least appetite of a run with these settings, found without building its network. `None` if
+/// they have a fault, which is reported when they are read in earnest.
+pub(super) fn least_appetite(mut settings: Settings) -> Option<Appetite> {
+    let mut one_router = Settings::from_arguments("topology.size=1").ok()?;
+    let mut model = NetworkSpec::from_settings(&mut one_router).ok()?;
+    model.router = RouterSettings::from_settings(&mut settings).ok()?;
+    model.link.cycles = LinkSettings::from_settings(&mut settings).ok()?.cycles;
+    let is_plain = settings.optional(&KIND).ok()?.is_none_or(|kind| kind == "synthetic")
+        && settings.origin(&MESSAGE_BYTES).is_none();
+    let load = if is_plain { settings.get(&LOAD).ok()? } else { 0.0 };
+    let longest_flits = settings.get(&PACKET_FLITS).ok()?.0.into_iter().max()?;
+    Some(appetite(&model, load, longest_flits.into()))
+}
+
+/// The memory that a run adds to its topology's.
 fn run_bytes(spec: &NetworkSpec, workload: &dyn Workload) -> u64 {
-    let hop_cycles = (spec.router.pipeline_cycles() + spec.link.cycles) as f64;
-    let flits = flit_hops_per_cycle(spec, workload).unwrap_or(0.0) * hop_cycles;
-    let slots =
-        f64::from(spec.topology.link_ids() * spec.router.vcs) * f64::from(spec.router.buffer_flits);
-    let packets = flits.min(slots) / workload.mean_packet_flits();
-    spec.table_bytes()
-        + u64::from(spec.topology.nodes()) * NODE_BYTES
-        + (packets * PACKET_BYTES) as u64
+    let (links, nodes) = (spec.topology.link_ids().into(), spec.topology.nodes().into());
+    let appetite = appetite(spec, workload.load().unwrap_or(0.0), workload.mean_packet_flits());
+    appetite.bytes(links, nodes, distance(spec)) - links * size_of::<Target>() as u64
 }
 
 /// Refuses a run that cannot fit.
 pub(super) fn ensure_room(spec: &NetworkSpec, workload: &dyn Workload) -> Result<()> {
-    let remedy = "use a smaller network, fewer VCs or a lower load, or a machine with more memory";
-    memory::ensure(run_bytes(spec, workload), "this run", remedy)
+    memory::ensure_for_run(run_bytes(spec, workload))
 }
 
 /// How many runs of some scenarios can go on at once, with room to spare for higher loads.
 pub(super) fn runs_that_fit<'a>(scenarios: impl Iterator<Item = &'a Scenario>) -> usize {
     let bytes = scenarios.map(|it| run_bytes(&it.network, it.workload.as_ref())).max().unwrap_or(0);
-    (memory::limit_bytes() / (2 * bytes).max(1)).clamp(1, u32::MAX.into()) as usize
+    (memory::free_bytes() / (2 * bytes).max(1)).clamp(1, u32::MAX.into()) as usize
 }

@@ -50,6 +50,15 @@ impl Scenario {
         settings.read(Self::read)
     }
 
+    /// As [`new`](Self::new), for a scenario that will be run. If it cannot fit in memory, it is
+    /// refused before its network is built.
+    pub(crate) fn to_run(settings: &Settings) -> Result<Self> {
+        settings.read(|settings| {
+            settings.appetite = super::footprint::least_appetite(settings.clone());
+            Self::read(settings)
+        })
+    }
+
     /// Validates `KEY=VALUE` arguments separated by white space.
     pub fn from_arguments(arguments: &str) -> Result<Self> {
         Self::new(&Settings::from_arguments(arguments)?)

@@ -1,6 +1,7 @@
 //! A network and its traffic, moving through time together.
 
 use crate::deadlock::knot;
+use crate::memory::Watch;
 use crate::network::{Blocked, Delivery, Events, Network, NetworkSpec, Tiling};
 use crate::units::Cycle;
 use crate::workloads::{Traffic, Workload};
@@ -22,6 +23,8 @@ pub struct Simulation {
     next_check: Cycle,
     moving_cycles_at_check: Cycle,
     cancel: Cancel,
+    steps: u64,
+    memory: Watch,
 }
 
 impl Simulation {
@@ -43,8 +46,16 @@ impl Simulation {
             (Network::tiled(spec, seed, tiling), workload.start(seed)?);
         let events = Events::default();
         traffic.act(&events, &mut network)?;
-        let (next_check, cancel) = (CHECK_CYCLES, Cancel::default());
-        Ok(Self { network, traffic, events, next_check, moving_cycles_at_check: 0, cancel })
+        Ok(Self {
+            network,
+            traffic,
+            events,
+            next_check: CHECK_CYCLES,
+            moving_cycles_at_check: 0,
+            cancel: Cancel::default(),
+            steps: 0,
+            memory: Watch::new(),
+        })
     }
 
     /// Lets another thread end the run with an error.
@@ -104,6 +115,9 @@ impl Simulation {
         observe: &mut impl FnMut(&[Delivery], &mut Network),
     ) -> Result<()> {
         self.cancel.check()?;
+        self.steps += 1;
+        let packets = self.network.packets_held() as u64;
+        self.memory.check(self.steps + self.network.flit_hops() / 4 + packets)?;
         let stepped = self.traffic.step(end, &mut self.events, &mut self.network);
         observe(&self.events.deliveries, &mut self.network);
         stepped

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bitvec::vec::BitVec;
 
 use super::{LinkTiming, MOST_LINKS, MOST_PORTS, MOST_ROUTERS, Port, Shape, Target, Topology};
+use crate::settings::Settings;
 use crate::units::{LinkId, NodeId, RouterId};
 use crate::{Error, Result, memory};
 
@@ -28,18 +29,41 @@ impl Builder {
     /// Routers with the given numbers of ports, all unused. A network past the limits is refused
     /// before its ports are allocated.
     pub fn new(routers: u64, ports_of: impl Fn(RouterId) -> u64) -> Result<Self> {
+        Self::unless_too_large(routers, ports_of, |_| Ok(()))
+    }
+
+    /// As [`new`](Self::new). If the settings are those of a run, it must fit in memory too.
+    /// `distance` is at most the mean number of hops between routers.
+    pub(crate) fn for_settings(
+        settings: &Settings,
+        (routers, nodes, distance): (u64, u64, f64),
+        ports_of: impl Fn(RouterId) -> u64,
+    ) -> Result<Self> {
+        Self::unless_too_large(routers, ports_of, |ports| {
+            within_limit(nodes, MOST_ROUTERS, "nodes")?;
+            let bytes = settings.appetite.map(|it| it.bytes(ports + nodes, nodes, distance));
+            bytes.map_or(Ok(()), memory::ensure_for_run)
+        })
+    }
+
+    fn unless_too_large(
+        routers: u64,
+        ports_of: impl Fn(RouterId) -> u64,
+        check_ports: impl FnOnce(u64) -> Result<()>,
+    ) -> Result<Self> {
         let routers = within_limit(routers, MOST_ROUTERS, "routers")?;
-        let mut first_outputs = Vec::with_capacity(routers as usize + 1);
-        let mut links = 0;
-        for router in 0..routers {
-            first_outputs.push(links);
+        let links = (0..routers).try_fold(0, |links, router| {
             let ports = within_limit(ports_of(router), MOST_PORTS, "ports on one router")?;
-            links = within_limit((links + ports).into(), MOST_LINKS, "ports")?;
-        }
-        first_outputs.push(links);
+            within_limit((links + ports).into(), MOST_LINKS, "ports")
+        })?;
+        check_ports(links.into())?;
         let bytes =
             u64::from(links) * size_of::<Target>() as u64 + u64::from(routers) * ROUTER_BYTES;
         memory::ensure(bytes, "the network's wiring", "make it smaller")?;
+        let mut first_outputs = vec![0; routers as usize + 1];
+        for router in 0..routers as usize {
+            first_outputs[router + 1] = first_outputs[router] + ports_of(router as u32) as u32;
+        }
         let targets = vec![Target::Unused; links as usize];
         let wired_inputs = BitVec::repeat(false, links as usize);
         let (exits, timings) = Default::default();
@@ -83,6 +107,10 @@ impl Builder {
         let node: NodeId = within_limit(self.exits.len() as u64 + 1, MOST_ROUTERS, "nodes")? - 1;
         self.exits.push(exit);
         let target = self.take_input(entry);
+        // The injection links come after the ports, and doubling those too could run out of memory.
+        if self.targets.len() == self.targets.capacity() {
+            self.targets.reserve_exact(self.exits.len());
+        }
         self.targets.push(target);
         Ok([self.targets.len() as LinkId - 1, self.connect(exit, Target::Node(node))])
     }

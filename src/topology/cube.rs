@@ -176,9 +176,12 @@ impl Cube {
         let routers =
             sizes.iter().fold(1_u64, |routers, &size| routers.saturating_mul(size.into()));
         let link_ports: u32 = sizes.iter().map(|&size| ports_along(size, wiring)).sum();
-        let mut builder = Builder::new(routers, |_| (link_ports + nodes_per_router).into())
-            .map_err(|error| error.about(SIZE))?;
-        let axes = lay_out(sizes, wiring);
+        let axes = if routers <= MOST_ROUTERS.into() { lay_out(sizes, wiring) } else { Vec::new() };
+        let nodes = routers.saturating_mul(nodes_per_router.into());
+        let size = (routers, nodes, super::metrics::cube::mean_distance(&axes));
+        let mut builder =
+            Builder::for_settings(settings, size, |_| (link_ports + nodes_per_router).into())
+                .map_err(|error| error.about(SIZE))?;
         let packed = (0..routers as RouterId)
             .map(|router| {
                 axes.iter().map(|axis| (router / axis.stride % axis.size) << axis.shift).sum()

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::common::{flitsim, flitsim_in, folder_with};
+use crate::common::{PROGRAM, flitsim, flitsim_in, folder_with};
 
 const COMMANDS: [&str; 5] =
     ["run run.measure=all,flows,frames", "sweep --loads 0.1", "check", "topology", "routes"];
@@ -45,42 +45,13 @@ fn frames_after_the_end_of_a_run_are_not_waited_for() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn what_cannot_fit_in_memory_is_refused_at_once() {
-    for arguments in [
-        "run topology.size=1024x1024",
-        "run topology.size=150x150 routing.algorithm=shortest-path",
-        "run topology.size=150x150 routing.algorithm=shortest-path routing.paths=least-delay",
-        "run topology.size=100x100 routing.mechanism=table",
-        "run topology.size=100x100 routing.mechanism=source",
-        "run topology.size=120x120 workload.pattern=locality workload.local_hops=100",
-        "run workload.kind=ghs workload.graph=complete workload.processes=8000 workload.mapping=block",
-        "run workload.kind=barrier workload.processes=16777216 workload.mapping=block",
-        "run workload.kind=all-to-all workload.processes=8192 workload.mapping=block",
-        "run workload.kind=task-farm workload.tasks=20000000",
-        "routes topology.size=100x100",
-    ] {
-        let capped = format!("ulimit -v 300000; exec \"$0\" {arguments}");
-        let output = Command::new("sh")
-            .args(["-c", &capped, env!("CARGO_BIN_EXE_flitsim")])
-            .output()
-            .unwrap();
-        let error = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.code() == Some(2) && error.contains("of memory"),
-            "{arguments}: {error}"
-        );
-    }
-}
-
-#[test]
 fn a_closed_pipe_is_no_error() {
     let network = COMMANDS.map(|command| format!("{command} topology.size=2x2 run.max_cycles=100"));
     let others = ["settings", "presets", "scaling", "--help"];
     for arguments in network.iter().map(String::as_str).chain(others) {
         let (folder, (reader, writer)) = (folder_with(&[]), std::io::pipe().unwrap());
         drop(reader);
-        let status = Command::new(env!("CARGO_BIN_EXE_flitsim"))
+        let status = Command::new(PROGRAM)
             .args(arguments.split(' '))
             .current_dir(&folder)
             .stdin(Stdio::null())

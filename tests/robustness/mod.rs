@@ -2,6 +2,8 @@
 
 mod edges;
 mod exercise;
+#[cfg(target_os = "linux")]
+mod memory;
 mod mutations;
 mod readers;
 mod settings_space;

@@ -99,13 +99,10 @@ fn a_deadlock_is_saved_and_reads_back_with_its_knot() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_network_too_large_for_the_memory_costs_only_its_own_curve() {
-    let folder = folder_with(&[]);
-    let script = "ulimit -v 900000; exec \"$0\" sweep router.vcs=64 run.measure_cycles=100 \
-                  --vary topology.size=2x2,400x400 --loads 0.1 --threads 1 --json";
-    let mut shell = std::process::Command::new("sh");
-    let output = shell.args(["-c", script, super::PROGRAM]).current_dir(&folder).output().unwrap();
-    assert_eq!(output.status.code(), Some(2), "{}", String::from_utf8_lossy(&output.stderr));
-    let document: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let sweep = "sweep router.vcs=64 run.measure_cycles=100 --vary topology.size=2x2,400x400";
+    let ran = crate::common::flitsim_within(900, &format!("{sweep} --loads 0.1 --json"));
+    assert_eq!(ran.status, 2, "{}", ran.stderr);
+    let document = ran.json();
     assert!(document["curves"][0]["points"][0]["latency"]["mean"].is_number());
     assert!(document["curves"][1]["errors"][0]["message"].as_str().unwrap().contains("of memory"));
 }

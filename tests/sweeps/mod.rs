@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::common::{Ran, flitsim_in};
+use crate::common::{PROGRAM, Ran, flitsim_in};
 
 /// Eight runs at listed loads.
 const LISTED: &str = "sweep topology.size=2x2 run.measure_cycles=500 --loads 0.1,0.3 \
@@ -60,8 +60,6 @@ fn unbroken(folder: &Path, command: &str) -> Files {
     done(folder, &format!("{command} --out unbroken"));
     files(&folder.join("unbroken"))
 }
-
-const PROGRAM: &str = env!("CARGO_BIN_EXE_flitsim");
 
 /// The program, to be started in the background with its output thrown away.
 fn background(folder: &Path, arguments: &str) -> Command {

@@ -1,8 +1,8 @@
 //! The crossbar.
 
-use super::{attach_nodes, builder_for, single_size};
+use super::{attach_nodes, single_size};
 use crate::topology::cube::SIZE;
-use crate::topology::{ClosedForm, Family, Shape};
+use crate::topology::{Builder, ClosedForm, Family, Shape};
 
 pub(super) const FAMILY: Family = Family {
     names: &["crossbar"],
@@ -10,8 +10,8 @@ pub(super) const FAMILY: Family = Family {
     keys: &[],
     build: |settings| {
         let ports = single_size(settings, "a crossbar", "give the number of its nodes")?;
-        let mut builder =
-            builder_for(ports.into(), 1, |_| ports.into()).map_err(|error| error.about(SIZE))?;
+        let mut builder = Builder::for_settings(settings, (1, ports.into(), 0.0), |_| ports.into())
+            .map_err(|error| error.about(SIZE))?;
         attach_nodes(&mut builder, 1, 0..ports)?;
         Ok(builder.finish(Crossbar { ports }))
     },

@@ -1,6 +1,6 @@
 //! The dragonfly: groups of routers, each a complete graph, with global links between every two.
 
-use super::{attach_nodes, builder_for, index_among_others, port};
+use super::{attach_nodes, index_among_others, port};
 use crate::Result;
 use crate::settings::Settings;
 use crate::topology::{
@@ -64,8 +64,9 @@ impl Dragonfly {
         let node_ports =
             first_global + global_links..first_global + global_links + nodes_per_router;
         let nodes = routers * u64::from(nodes_per_router);
-        let mut builder = builder_for(nodes, routers, |_| node_ports.end.into())
-            .map_err(|error| error.about(GROUPS))?;
+        let mut builder =
+            Builder::for_settings(settings, (routers, nodes, 0.0), |_| node_ports.end.into())
+                .map_err(|error| error.about(GROUPS))?;
         let dragonfly = Self {
             nodes_per_router,
             routers_per_group,

@@ -1,10 +1,10 @@
 //! A square mesh whose edge routers use their spare ports to reach half way along the edge.
 
-use super::{attach_nodes, builder_for, port};
+use super::{attach_nodes, port};
 use crate::Result;
 use crate::settings::Settings;
 use crate::topology::cube::{SIZE, Size};
-use crate::topology::{Family, NODES_PER_ROUTER, Shape, Topology};
+use crate::topology::{Builder, Family, NODES_PER_ROUTER, Shape, Topology};
 use crate::units::{PortId, RouterId};
 
 /// A router's ports are +x, −x, +y and −y, and then its nodes'.
@@ -34,9 +34,12 @@ impl ExpressMesh {
         };
         let nodes_per_router = settings.get_or(&NODES_PER_ROUTER, 1)?;
         let (routers, ports) = (u64::from(side).pow(2), LINK_PORTS + nodes_per_router);
-        let mut builder =
-            builder_for(routers * u64::from(nodes_per_router), routers, |_| ports.into())
-                .map_err(|error| error.about(SIZE))?;
+        let mut builder = Builder::for_settings(
+            settings,
+            (routers, routers * u64::from(nodes_per_router), 0.0),
+            |_| ports.into(),
+        )
+        .map_err(|error| error.about(SIZE))?;
         let mesh = Self { side };
         for router in 0..routers as RouterId {
             let place = mesh.place(router);

@@ -1,6 +1,6 @@
 //! Fat trees: k-ary n-trees, which taper where a router has fewer parents than children.
 
-use super::{Digits, LEVELS, RADIX, attach_nodes, builder_for, default_depth, port};
+use super::{Digits, LEVELS, RADIX, attach_nodes, default_depth, port};
 use crate::Result;
 use crate::settings::{List, Origin, Settings};
 use crate::topology::{Builder, ClosedForm, Family, MOST_PORTS, NODES_PER_ROUTER, Shape, Topology};
@@ -103,8 +103,8 @@ impl FatTree {
             u64::from(level.down_ports) + u64::from(level.up_ports)
         };
         let nodes = subtrees(0).saturating_mul(nodes_per_leaf.into());
-        let mut builder =
-            builder_for(nodes, routers, ports_of).map_err(|error| error.about(LEVELS))?;
+        let mut builder = Builder::for_settings(settings, (routers, nodes, 0.0), ports_of)
+            .map_err(|error| error.about(LEVELS))?;
         let leaves = Digits::new(&vec![radix; top]);
         let mut tree = Self { radix, levels, leaves, places: Vec::new() };
         (0..=top).for_each(|level| tree.add_level(&mut builder, level));

@@ -1,10 +1,10 @@
 //! HyperX, or the flattened butterfly: a grid in which each row is a complete graph.
 
-use super::{Digits, attach_nodes, builder_for, index_among_others, port};
+use super::{Digits, attach_nodes, index_among_others, port};
 use crate::Result;
 use crate::settings::Settings;
 use crate::topology::cube::{SIZE, Size};
-use crate::topology::{ClosedForm, Family, NODES_PER_ROUTER, Shape, Topology};
+use crate::topology::{Builder, ClosedForm, Family, NODES_PER_ROUTER, Shape, Topology};
 use crate::units::{PortId, RouterId};
 
 pub(super) const FAMILY: Family = Family {
@@ -33,8 +33,9 @@ impl HyperX {
         let first_port = |dimension| sizes[..dimension].iter().map(|size| size - 1).sum::<u32>();
         let node_ports = first_port(sizes.len())..first_port(sizes.len()) + nodes_per_router;
         let nodes = routers.saturating_mul(nodes_per_router.into());
-        let mut builder = builder_for(nodes, routers, |_| node_ports.end.into())
-            .map_err(|error| error.about(SIZE))?;
+        let mut builder =
+            Builder::for_settings(settings, (routers, nodes, 0.0), |_| node_ports.end.into())
+                .map_err(|error| error.about(SIZE))?;
         let coordinates = Digits::new(&sizes);
         let owners = std::array::from_fn(|bit| {
             let dimension = coordinates.place_of_bit(bit as u32);

@@ -26,10 +26,10 @@ pub use multistage::Multistage;
 use std::ops::Range;
 
 use super::cube::{SIZE, Size};
-use super::{Builder, Family, MOST_PORTS, MOST_ROUTERS, Port};
+use super::{Builder, Family, MOST_PORTS, Port};
+use crate::Result;
 use crate::settings::Settings;
 use crate::units::{PortId, RouterId};
-use crate::{Error, Result};
 
 crate::keys! {
     /// Children of each router of a tree or fat tree; inputs, and outputs, of each router of a
@@ -70,15 +70,6 @@ fn single_size(settings: &mut Settings, family: &str, remedy: &str) -> Result<u3
         [size] => Ok(size),
         _ => Err(SIZE.error(format!("the size of {family} is one number"), remedy)),
     }
-}
-
-/// A builder for a network whose nodes are also known to be within the limit.
-fn builder_for(nodes: u64, routers: u64, ports_of: impl Fn(RouterId) -> u64) -> Result<Builder> {
-    if nodes > MOST_ROUTERS.into() {
-        let cause = format!("the network has more than {MOST_ROUTERS} nodes");
-        return Err(Error::new(cause, "make it smaller"));
-    }
-    Builder::new(routers, ports_of)
 }
 
 /// A port whose number the builder has found to be within the limit.

@@ -1,9 +1,9 @@
 //! What the butterfly, omega and Beneš networks share: stages of routers, joined by one-way links.
 
-use super::{Digits, STAGES, builder_for, port};
+use super::{Digits, STAGES, port};
 use crate::Result;
 use crate::settings::Settings;
-use crate::topology::{ClosedForm, NODES_PER_ROUTER, Shape, Topology};
+use crate::topology::{Builder, ClosedForm, NODES_PER_ROUTER, Shape, Topology};
 use crate::units::{PortId, RouterId};
 
 /// How a stage's outputs lead to the next stage's rows, whose numbers are written in base `radix`.
@@ -47,8 +47,8 @@ impl Multistage {
         };
         let [nodes, routers] =
             [nodes_per_row.into(), last as u64 + 1].map(|each| rows.saturating_mul(each));
-        let mut builder =
-            builder_for(nodes, routers, ports_of).map_err(|error| error.about(STAGES))?;
+        let mut builder = Builder::for_settings(settings, (routers, nodes, 0.0), ports_of)
+            .map_err(|error| error.about(STAGES))?;
         let rows = rows as u32;
         for (first, exchange) in (0..).step_by(rows as usize).zip(&plan.exchanges) {
             for (row, output) in (0..rows).flat_map(|row| (0..radix).map(move |port| (row, port))) {

@@ -12,16 +12,21 @@ pub fn closed_form(axes: &[Axis]) -> ClosedForm {
         Wiring::Ring => axis.size / 2,
         Wiring::Open | Wiring::OneWayRing => axis.size - 1,
     };
+    ClosedForm {
+        diameter: Some(axes.iter().map(longest).sum()),
+        mean_distance: Some(mean_distance(axes)),
+        bisection_links: bisection(axes),
+    }
+}
+
+/// The mean hops between two routers.
+pub fn mean_distance(axes: &[Axis]) -> f64 {
     let mean = |axis: &Axis| match (axis.wiring, f64::from(axis.size)) {
         (Wiring::Open, size) => (size * size - 1.0) / (3.0 * size),
         (Wiring::Ring, size) => (size * size / 4.0).floor() / size,
         (Wiring::OneWayRing, size) => (size - 1.0) / 2.0,
     };
-    ClosedForm {
-        diameter: Some(axes.iter().map(longest).sum()),
-        mean_distance: Some(axes.iter().map(mean).fold(0.0, |sum, hops| sum + hops)),
-        bisection_links: bisection(axes),
-    }
+    axes.iter().map(mean).fold(0.0, |sum, hops| sum + hops)
 }
 
 /// The links of a row that a plane across it cuts.

@@ -14,7 +14,7 @@ mod senders;
 mod source_queue;
 
 pub(crate) use generator::{Generator, NodeStream};
-pub(crate) use generator::{LOAD, PACKET_FLITS};
+pub(crate) use generator::{LOAD, PACKET_FLITS, message::MESSAGE_BYTES};
 pub(crate) use mixed::KIND as MIXED;
 pub use pattern::Pattern;
 #[doc(hidden)]

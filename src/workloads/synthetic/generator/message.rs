@@ -15,7 +15,7 @@ const MOST_PACKETS: u32 = 1 << 16;
 crate::keys! {
     /// The payload of each `synthetic` message in bytes, in place of `workload.packet_flits`. It needs
     /// `link.flit_bits`.
-    MESSAGE_BYTES: u32 = "workload.message_bytes", range 1..=1 << 30;
+    pub(crate) MESSAGE_BYTES: u32 = "workload.message_bytes", range 1..=1 << 30;
     /// With `workload.message_bytes`, the most payload in one packet. Unless given, it is the whole
     /// message, or as much as fits a buffer where a packet must.
     PACKET_BYTES: u32 = "workload.packet_bytes", range 1..=1 << 30;
