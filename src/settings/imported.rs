@@ -17,6 +17,21 @@ pub(crate) trait Translator: Any + Debug + Send + Sync + RefUnwindSafe {
     -> Result<Settings>;
 }
 
+/// Up to which load a translation gives the other program's results.
+pub(crate) trait LoadLimit: Debug + Send + Sync + RefUnwindSafe {
+    /// Refuses a load past the limit. `None` stands for as much as the network will take.
+    fn check(&self, path: MeanPath, load: Option<f64>) -> Result<()>;
+}
+
+/// The way of an average packet under uniform traffic, and who shares it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct MeanPath {
+    pub routers: f64,
+    pub hop_cycles: f64,
+    pub nodes_per_router: f64,
+    pub nodes_per_port: f64,
+}
+
 impl Settings {
     /// Adds a file's translation to these settings, which override it.
     pub(crate) fn over(self, translator: impl Translator) -> Result<Self> {
@@ -37,7 +52,7 @@ impl Settings {
         let by_user = given.into_iter().filter(|(name, _)| !imported.contains_key(name));
         let (own, foreign): (Vec<_>, _) = by_user.partition(|(name, _)| name.contains('.'));
         translator.translate(
-            Self { given: own.into_iter().collect(), notes: Vec::new(), ..self },
+            Self { given: own.into_iter().collect(), notes: Vec::new(), load_limit: None, ..self },
             foreign,
         )
     }
@@ -48,6 +63,11 @@ impl Settings {
             self.set(name, value, origin);
             self.imported.insert(name.to_owned(), key.to_owned());
         }
+    }
+
+    /// The value that a setting has from the translation, unless the user replaced it.
+    pub(crate) fn translation(&self, name: &str) -> Option<&Value> {
+        self.imported.get(name).and(self.given.get(name)).map(|(value, _)| value)
     }
 
     /// Adds to the notes that [`refuse_unused`](Self::refuse_unused) returns.

@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::Value;
 
-pub(crate) use imported::Translator;
+pub(crate) use imported::{LoadLimit, MeanPath, Translator};
 pub(crate) use key::keys_of;
 pub use key::{Entry, Key, KeyInfo};
 pub(crate) use sweep_table::SWEEP_PREFIX;
@@ -72,6 +72,9 @@ pub struct Settings {
     imported: BTreeMap<String, String>,
     /// What the user should know about that translation.
     notes: Vec<String>,
+    /// Absent if the translation holds at any load.
+    #[serde(skip)]
+    pub(crate) load_limit: Option<Arc<dyn LoadLimit>>,
     /// If these settings are read for a run, the least memory that it will take.
     #[serde(skip)]
     pub(crate) appetite: Option<Appetite>,

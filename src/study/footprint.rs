@@ -18,7 +18,8 @@ const PACKET_BYTES: f64 = 450.0;
 /// A guess for networks without a formula.
 const USUAL_DISTANCE: f64 = 3.0;
 
-fn distance(spec: &NetworkSpec) -> f64 {
+/// The mean hops between two nodes.
+pub(super) fn distance(spec: &NetworkSpec) -> f64 {
     spec.topology.shape().closed_form().mean_distance.unwrap_or(USUAL_DISTANCE)
 }
 

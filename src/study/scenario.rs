@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::observe::{self, Measures};
 use super::run::{self, RunSettings};
 use crate::network::{self, NetworkSpec};
-use crate::settings::{KeyInfo, Settings};
+use crate::settings::{KeyInfo, LoadLimit, MeanPath, Settings};
 use crate::workloads::{self, Workload};
 use crate::{Cancel, Result, link, router, routing, topology};
 
@@ -30,6 +30,8 @@ pub struct Scenario {
     pub(crate) cancel: Cancel,
     /// The files that the settings name.
     pub(crate) files: Vec<PathBuf>,
+    /// Of a translation from BookSim.
+    pub(super) load_limit: Option<Arc<dyn LoadLimit>>,
 }
 
 /// Every setting that there is.
@@ -55,8 +57,24 @@ impl Scenario {
     pub(crate) fn to_run(settings: &Settings) -> Result<Self> {
         settings.read(|settings| {
             settings.appetite = super::footprint::least_appetite(settings.clone());
-            Self::read(settings)
+            let scenario = Self::read(settings)?;
+            scenario.check_load(scenario.workload.load()).map(|()| scenario)
         })
+    }
+
+    /// Refuses a load at which a BookSim file would not give BookSim's results. `None` stands for
+    /// as much as the network will take.
+    pub(super) fn check_load(&self, load: Option<f64>) -> Result<()> {
+        let Some(limit) = &self.load_limit else { return Ok(()) };
+        let NetworkSpec { topology, router, link, .. } = &self.network;
+        let nodes = f64::from(topology.nodes());
+        let path = MeanPath {
+            routers: super::footprint::distance(&self.network) + 1.0,
+            hop_cycles: (router.pipeline_cycles() + link.cycles).into(),
+            nodes_per_router: nodes / f64::from(topology.routers()),
+            nodes_per_port: nodes / (f64::from(topology.link_ids()) - nodes),
+        };
+        limit.check(path, load)
     }
 
     /// Validates `KEY=VALUE` arguments separated by white space.
@@ -75,7 +93,7 @@ impl Scenario {
         let measures = Measures::from_settings(settings, &network.topology)?;
         let notes = settings.refuse_unused(&catalogue)?;
         let (resolved, cancel) = (settings.resolved(), Cancel::default());
-        let files = settings.files.clone();
-        Ok(Self { network, workload, run, measures, resolved, notes, cancel, files })
+        let (files, load_limit) = (settings.files.clone(), settings.load_limit.clone());
+        Ok(Self { network, workload, run, measures, resolved, notes, cancel, files, load_limit })
     }
 }

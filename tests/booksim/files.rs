@@ -214,11 +214,8 @@ fn later_files_override_earlier_ones() {
 fn a_function_that_would_surprise_its_user_gets_a_note() {
     let cases = [
         ("routing_function=planar_adapt num_vcs=3", "never leaves dimension order"),
-        ("routing_function=min_adapt", "saturates sooner"),
-        ("routing_function=xy_yx num_vcs=3", "the middle one"),
         ("routing_function=xy_yx topology=cmesh c=4 k=6", "overshoot"),
-        ("st_prepare_delay=1", "st_prepare_delay = 1: BookSim lets nothing enter"),
-        ("classes=2 packet_size={1,4}", "flit by flit"),
+        ("sw_alloc_delay=2", "fails an assertion"),
         ("alloc_iters=3", "never reads this; sw_allocator=islip(3)"),
         ("vc_allocator=separable_input_first", "serves the VCs too"),
         ("seed=time", "a fixed seed"),

@@ -2,6 +2,7 @@
 
 mod against_booksim;
 mod files;
+mod gaps;
 mod listings;
 mod mutations;
 mod routings;

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::Arc;
 
 use toml::Value;
 
+use super::gaps::{Effect, Gap, Gaps};
 use super::keys;
 use super::syntax::{self, Statement};
 use crate::settings::{Key, Origin, Settings, nearest};
@@ -24,6 +26,7 @@ pub struct Import<'a> {
     problems: BTreeMap<String, String>,
     /// The user's dotted settings, and the translation so far.
     settings: Settings,
+    pub gaps: Gaps,
 }
 
 impl<'a> Import<'a> {
@@ -48,7 +51,14 @@ impl<'a> Import<'a> {
                 problems.insert(key.clone(), "BookSim 2 takes one number here".to_owned());
             }
         }
-        Self { path, given, read: BTreeSet::new(), problems, settings: overrides }
+        Self {
+            path,
+            given,
+            read: BTreeSet::new(),
+            problems,
+            settings: overrides,
+            gaps: Gaps::default(),
+        }
     }
 
     /// The configuration file.
@@ -147,6 +157,16 @@ impl<'a> Import<'a> {
         self.settings.note(self.about(key, text));
     }
 
+    /// Limits the load, because the setting `name` that was put for `key` lacks BookSim's `rule`.
+    /// A user who gives that setting has chosen flitsim's.
+    pub fn limit_load(&mut self, key: &str, name: &str, rule: &str, effect: Effect) {
+        let Some(value) = self.settings.translation(name) else { return };
+        let consent = format!("{name}={}", value.to_string().trim_matches('"'));
+        let cause = self.about(key, format!("not modelled: {rule}"));
+        self.settings.note(format!("{cause}; the two agree only under light load"));
+        self.gaps.list.push(Gap { cause, consent, effect });
+    }
+
     fn about(&self, key: &str, text: impl Display) -> String {
         let [name, value] = [key, self.value(key)].map(syntax::shortened);
         format!("{}: {name} = {value}: {text}", self.origin(key))
@@ -165,6 +185,9 @@ impl<'a> Import<'a> {
         ];
         for (keys, reason) in reasons.into_iter().filter(|(keys, _)| !keys.is_empty()) {
             self.settings.note(format!("{}: {reason}: {}", self.path.display(), keys.join(", ")));
+        }
+        if !self.gaps.list.is_empty() {
+            self.settings.load_limit = Some(Arc::new(self.gaps));
         }
         Ok(self.settings)
     }

@@ -1,5 +1,6 @@
 //! Translates a BookSim 2 configuration into flitsim's own settings.
 
+mod gaps;
 mod import;
 mod keys;
 mod lanes;
@@ -71,9 +72,9 @@ impl Translator for Configuration {
         let statements = self.statements.iter().cloned().chain(later);
         let mut import = Import::new(&self.path, statements, own);
         network::translate(&mut import);
-        routing::translate(&mut import);
         router::translate(&mut import);
         traffic::translate(&mut import);
+        routing::translate(&mut import);
         import.finish()
     }
 }

@@ -1,5 +1,6 @@
 //! BookSim's input-queued router.
 
+use super::gaps::Effect;
 use super::import::Import;
 use super::syntax;
 use crate::link::MOST_DELAY_CYCLES;
@@ -49,19 +50,10 @@ pub fn translate(import: &mut Import<'_>) {
     let crossing =
         ["st_prepare_delay", "st_final_delay"].map(|key| import.whole(key, 0..=MOST_DELAY_CYCLES));
     import.put("st_final_delay", "router.crossbar_cycles", crossing[0] + crossing[1]);
-    let routing_cycles = import.whole("routing_delay", 0..=u32::MAX);
-    let crossing_key = if crossing[0] > 0 { "st_prepare_delay" } else { "st_final_delay" };
-    for (key, cycles) in
-        [("routing_delay", routing_cycles), (crossing_key, crossing[0] + crossing[1])]
-    {
-        if cycles > 1 {
-            let cause = "BookSim lets nothing enter a router's stage while anything is in it";
-            import.note(key, format!("{cause}; here the stage is pipelined, so latency is lower"));
-        }
-    }
     let speedup = import.text("internal_speedup");
     let speedup = import.number_in("internal_speedup", &speedup, 1.0..=16.0);
     import.put("internal_speedup", "router.internal_speedup", speedup);
+    long_stages(import, crossing, speedup);
 
     match import.whole_if_set("buf_size").filter(|&flits| flits > 0) {
         Some(port_flits) => {
@@ -71,6 +63,26 @@ pub fn translate(import: &mut Import<'_>) {
         None => import.copy("vc_buf_size", "router.buffer_flits"),
     }
     allocation(import);
+}
+
+/// Stages of several cycles are pipelined here, and not in BookSim.
+fn long_stages(import: &mut Import<'_>, [prepare_cycles, final_cycles]: [u32; 2], speedup: f64) {
+    let route_cycles = import.whole("routing_delay", 0..=u32::MAX);
+    let crossing_key = if prepare_cycles > 0 { "st_prepare_delay" } else { "st_final_delay" };
+    let stages = [
+        ("routing_delay", "router.route_cycles", route_cycles, false),
+        (crossing_key, "router.crossbar_cycles", prepare_cycles + final_cycles, true),
+    ];
+    for (key, name, cycles, takes_flits) in stages.into_iter().filter(|stage| stage.2 > 1) {
+        let rule = "BookSim lets nothing enter a router's stage while anything is in it";
+        let effect = Effect::Batches { stage_cycles: cycles.into(), speedup, takes_flits };
+        import.limit_load(key, name, rule, effect);
+    }
+    for key in ["vc_alloc_delay", "sw_alloc_delay"] {
+        if import.whole(key, 0..=u32::MAX) > 1 {
+            import.note(key, "BookSim fails an assertion with this; here the stage is pipelined");
+        }
+    }
 }
 
 /// One of flitsim's allocators.
@@ -102,6 +114,10 @@ fn allocation(import: &mut Import<'_>) {
     import.put("sw_allocator", "router.allocator", allocator.name);
     if let Some(iterations) = allocator.iterations {
         import.put("sw_allocator", "router.iterations", iterations);
+    }
+    if import.flag("speculative") && syntax::call(&import.text("sw_allocator")).0 == "islip" {
+        let rule = "BookSim's islip, unlike its select, lets a speculating head displace a flit";
+        import.limit_load("speculative", "router.speculative", rule, Effect::Speculation);
     }
     let iterations = import.whole("alloc_iters", 0..=u32::MAX);
     if iterations != 1 {

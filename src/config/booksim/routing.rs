@@ -1,5 +1,6 @@
 //! BookSim's routing functions.
 
+use super::gaps::Effect;
 use super::import::Import;
 use super::syntax;
 use crate::routing::ALGORITHM;
@@ -66,6 +67,7 @@ pub fn translate(import: &mut Import<'_>) {
     for (name, value) in row[3..].iter().filter_map(|setting| setting.split_once('=')) {
         import.put(KEY, &format!("routing.{name}"), parse_value(value));
     }
+    import.gaps.has_detours = function == "valiant";
     warn(import, &topology, &function);
 }
 
@@ -77,8 +79,8 @@ fn warn(import: &mut Import<'_>, topology: &str, function: &str) {
         import.note(KEY, format!("{cause}; {ALGORITHM}=adaptive does"));
     }
     if function == "min_adapt" && syntax::call(&import.text("vc_allocator")).0 == "islip" {
-        let cause = "BookSim's islip also gives the escape VC to packets that do not need it";
-        import.note(KEY, format!("{cause}, so it saturates sooner; vc_allocator=select does not"));
+        let rule = "BookSim's islip, unlike its select, gives the escape VC to any packet";
+        import.limit_load(KEY, "routing.vc_rule", rule, Effect::ChoiceOfVcs);
     }
     if topology == "anynet" {
         import.note(
@@ -90,7 +92,7 @@ fn warn(import: &mut Import<'_>, topology: &str, function: &str) {
         || topology != "dragonflynew"
             && ["yx", "romm", "valiant", "ugal"].iter().any(|it| function.contains(it));
     if halves_vcs && import.whole("num_vcs", 0..=u32::MAX) % 2 == 1 {
-        let cause = "BookSim lets both halves of the VCs use the middle one, which can deadlock";
-        import.note("num_vcs", format!("{cause}; here it belongs to one half"));
+        let rule = "BookSim lets both halves of the VCs use the middle one";
+        import.limit_load("num_vcs", "router.vcs", rule, Effect::ChoiceOfVcs);
     }
 }

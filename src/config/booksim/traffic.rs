@@ -2,6 +2,7 @@
 
 use toml::{Table, Value};
 
+use super::gaps::{Effect, Stream};
 use super::import::Import;
 use super::lanes::{Lane, MessageClasses};
 use super::pattern::{self, Part};
@@ -15,9 +16,12 @@ const RESPONSE_CYCLES: u32 = 1;
 
 /// One class's packets, or its reads or its writes.
 struct Flow {
+    class: usize,
     /// Packets that a node creates per cycle.
     rate: f64,
     mean_flits: f64,
+    /// Each length in flits, a reply's included, and how many of it there are to a packet.
+    lengths: Vec<(u32, f64)>,
     parts: Vec<Part>,
     lanes: Vec<Lane>,
     reply_lane: Option<Lane>,
@@ -48,11 +52,6 @@ pub fn translate(import: &mut Import<'_>) {
     let classes = MessageClasses::translate(import, lanes.cloned().collect());
     let has_replies = flows.iter().any(|flow| flow.reply_lane.is_some());
 
-    if count > 1 && (has_replies || flows.iter().any(|flow| flow.mean_flits > 1.0)) {
-        let cause =
-            "BookSim's nodes send their classes in turn flit by flit, and here packet by packet";
-        import.note("classes", format!("{cause}, so under load packets wait longer at the source"));
-    }
     if is_batch {
         batch(import, has_replies);
     } else {
@@ -66,6 +65,25 @@ pub fn translate(import: &mut Import<'_>) {
         import.put("use_read_write", "workload.response_cycles", RESPONSE_CYCLES);
     }
     put_flows(import, &flows, &classes);
+    import.gaps.streams = streams(&flows);
+    if count > 1 && import.gaps.streams.iter().any(|stream| stream.flits > 1.0) {
+        let rule = "BookSim's nodes send their classes in turn flit by flit";
+        import.limit_load("classes", "workload.kind", rule, Effect::Interleaving);
+    }
+}
+
+/// The flows' packets at a load of 1. Flows that are all silent have equal shares of a sweep's load.
+fn streams(flows: &[Flow]) -> Vec<Stream> {
+    let is_silent = flows.iter().all(|flow| flow.rate == 0.0);
+    let rate = |flow: &Flow| if is_silent { 1.0 } else { flow.rate };
+    let load: f64 = flows.iter().map(|flow| rate(flow) * flow.mean_flits).sum();
+    let lengths = flows.iter().flat_map(|flow| flow.lengths.iter().map(move |it| (flow, it)));
+    let streams = lengths.map(|(flow, &(flits, count))| Stream {
+        class: flow.class,
+        rate: rate(flow) * count / load,
+        flits: flits.into(),
+    });
+    streams.filter(|stream| stream.rate > 0.0).collect()
 }
 
 fn batch(import: &mut Import<'_>, has_replies: bool) {
@@ -154,18 +172,21 @@ impl Class {
         let length = |text| import.whole_in("packet_size", text, 1..=MOST_FLITS);
         let lengths: Vec<_> = syntax::items(&text).into_iter().map(length).collect();
         let mut parts = vec![Part::new("packet_size", "packet_flits", lengths[0])];
-        let mut mean_flits = f64::from(lengths[0]);
+        let mut weights = vec![1];
         if lengths.len() > 1 {
             let text = self.text(import, "packet_size_rate");
-            let weights = pattern::weights_for(import, "packet_size_rate", &text, lengths.len());
-            let total: f64 = weights.iter().copied().map(f64::from).sum();
-            let flits = lengths.iter().zip(&weights).map(|(&a, &b)| f64::from(a) * f64::from(b));
-            mean_flits = (flits.sum::<f64>() / total.max(1.0)).max(1.0);
-            parts[0].value = lengths.into();
-            parts.push(Part::new("packet_size_rate", "packet_weights", weights));
+            weights = pattern::weights_for(import, "packet_size_rate", &text, lengths.len());
+            parts[0].value = lengths.clone().into();
+            parts.push(Part::new("packet_size_rate", "packet_weights", weights.clone()));
         }
-        let lanes = Lane::all(import);
-        (vec![Flow { rate: 1.0, mean_flits, parts, lanes, reply_lane: None }], mean_flits)
+        let total = weights.iter().copied().map(f64::from).sum::<f64>().max(1.0);
+        let shares = weights.into_iter().map(|weight| f64::from(weight) / total);
+        let lengths: Vec<_> = lengths.into_iter().zip(shares).collect();
+        let flits = lengths.iter().map(|&(flits, share)| f64::from(flits) * share);
+        let (class, mean_flits, lanes) =
+            (self.index, flits.sum::<f64>().max(1.0), Lane::all(import));
+        let flow = Flow { class, rate: 1.0, mean_flits, lengths, parts, lanes, reply_lane: None };
+        (vec![flow], mean_flits)
     }
 
     /// As [`one_way`](Self::one_way).
@@ -186,8 +207,10 @@ impl Class {
             if rate > 0.0 {
                 let mut lane = |role| Lane::of_type(import, &format!("{name}_{role}"));
                 flows.push(Flow {
+                    class: self.index,
                     rate,
                     mean_flits: request.into(),
+                    lengths: vec![(request, 1.0), (reply, 1.0)],
                     parts: vec![
                         Part::new(keys[0], "packet_flits", request),
                         Part::new(keys[1], "reply_flits", reply),

@@ -116,6 +116,8 @@ impl Plan {
         if let Some((loads, place)) = &grid.loads {
             plan.loads = Some(plan.checked_loads(loads).map_err(|error| error.at(place))?);
         }
+        let most_load = plan.loads.as_ref().and_then(|loads| loads.last().copied());
+        plan.variants.iter().try_for_each(|variant| variant.scenario.check_load(most_load))?;
         plan.notes.extend(plan.variants.iter().flat_map(|it| it.scenario.notes.clone()));
         if let Some(origin) = settings.origin(&LOAD).filter(|_| plan.has_loads()) {
             let reason = "a sweep runs its own loads, or those of --loads";
