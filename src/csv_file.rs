@@ -6,6 +6,7 @@
 //! skipped. A file without a header has its columns in the documented order.
 
 mod layout;
+mod lines;
 
 use std::fmt::Display;
 use std::fs::File;
@@ -17,11 +18,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{Error, Result};
 use layout::Layout;
+use lines::{Lines, MOST_LINE_BYTES};
 
 /// The header must end within this many bytes of the start.
 const HEADER_LIMIT_BYTES: u64 = 1 << 20;
-/// No line is held in memory past this length.
-const MOST_LINE_BYTES: usize = 1 << 24;
 /// How spreadsheets spell a failed formula, which must not pass for a comment.
 const FORMULA_ERRORS: [&str; 7] =
     ["#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"];
@@ -62,8 +62,9 @@ fn first_name(column: &str) -> &str {
 pub struct CsvFile {
     path: PathBuf,
     columns: Columns,
-    reader: csv::Reader<Box<dyn Read + Send>>,
+    reader: csv::Reader<Lines>,
     layout: Layout,
+    /// The current row, unless its line is bare.
     record: ByteRecord,
     line: u64,
 }
@@ -81,21 +82,30 @@ impl CsvFile {
             returns_to_newlines(&mut start);
             rest = Box::new(ReturnsAsNewlines(rest));
         }
-        let layout = Layout::find(path, &String::from_utf8_lossy(&start), columns)?;
+        let layout = Layout::find(path, &start, columns)?;
         let mut start = Cursor::new(start);
         for _ in 0..layout.skipped_lines {
             start.skip_until(b'\n').map_err(failed)?;
         }
-        // With every row ending in a newline, its line follows from the reader's position.
-        let rows: Box<dyn Read + Send> =
-            Box::new(ShortLines { text: start.chain(rest).chain(&b"\n"[..]), open_bytes: 0 });
+        // With every row ending in a newline, its line follows from their count.
+        let rows = Lines::new(start.chain(rest).chain(&b"\n"[..]), layout.header.len());
         let reader = reader_of(rows, layout.separator);
         let (path, record) = (path.to_owned(), ByteRecord::new());
         Ok(Self { path, columns, reader, layout, record, line: 0 })
     }
 
     /// Moves to the next row that has data. Returns false at the end of the file.
+    #[inline(always)]
     pub fn next_row(&mut self) -> Result<bool> {
+        if !self.reader.get_mut().take_bare(self.layout.separator) {
+            return self.next_record_with_data();
+        }
+        self.line = self.lines_read();
+        Ok(true)
+    }
+
+    #[inline(never)]
+    fn next_record_with_data(&mut self) -> Result<bool> {
         while self.next_record()? {
             let starts_with_digit = self.record.as_slice().first().is_some_and(u8::is_ascii_digit);
             if !starts_with_digit && self.is_without_data() {
@@ -106,10 +116,8 @@ impl CsvFile {
                 let remedy = "remove the extra field, or any separator inside a number or a list";
                 return Err(self.error(format!("the row has more than {width} fields"), remedy));
             }
-            let is_text =
-                |column| self.field(column).is_none_or(|field| str::from_utf8(field).is_ok());
-            if !self.record.as_slice().is_ascii() && !(0..self.layout.positions.len()).all(is_text)
-            {
+            let mut fields = self.layout.positions.iter().filter_map(|&at| self.record.get(at?));
+            if !self.record.as_slice().is_ascii() && fields.any(|it| str::from_utf8(it).is_err()) {
                 return Err(self.error("the row is not UTF-8 text", "save the file as UTF-8"));
             }
             return Ok(true);
@@ -118,22 +126,17 @@ impl CsvFile {
     }
 
     fn next_record(&mut self) -> Result<bool> {
-        let before = self.reader.position().line();
         let read = self.reader.read_byte_record(&mut self.record);
-        if !read.map_err(|cause| self.unreadable(&cause, before))? {
+        if !read.map_err(|cause| self.unreadable(&cause))? {
             return Ok(false);
         }
-        let after = self.reader.position().line();
-        self.line = self.layout.skipped_lines + after - 1;
         let text = self.record.as_slice();
-        if after - before > 1 || text.ends_with(b"\n") {
-            // A quotation that is never closed takes in the last newline too.
-            let is_open = text.ends_with(b"\n");
-            let line_breaks = text.iter().filter(|&&byte| byte == b'\n').count() as u64;
-            self.line = self.line + u64::from(is_open) - line_breaks;
-            if is_open || (line_breaks > 0 && is_comment(&self.record[0])) {
-                return Err(self.error("a quotation mark is not closed", "close it or remove it"));
-            }
+        // A quotation that is never closed takes in the last newline too.
+        let is_open = text.ends_with(b"\n");
+        let line_breaks = text.iter().filter(|&&byte| byte == b'\n').count() as u64;
+        self.line = self.lines_read() + u64::from(is_open) - line_breaks;
+        if is_open || (line_breaks > 0 && is_comment(&self.record[0])) {
+            return Err(self.error("a quotation mark is not closed", "close it or remove it"));
         }
         if self.layout.separator == b' ' && self.record.iter().any(is_blank) {
             self.record = self.record.iter().filter(|field| !is_blank(field)).collect();
@@ -141,13 +144,17 @@ impl CsvFile {
         Ok(true)
     }
 
-    fn unreadable(&self, cause: &csv::Error, row_line: u64) -> Error {
+    fn lines_read(&self) -> u64 {
+        self.layout.skipped_lines + self.reader.get_ref().count
+    }
+
+    fn unreadable(&self, cause: &csv::Error) -> Error {
         match cause.kind() {
             csv::ErrorKind::Io(cause) if cause.kind() == io::ErrorKind::FileTooLarge => Error::new(
                 format!("the line is longer than {MOST_LINE_BYTES} bytes"),
                 "check that the file is a table, with a line for each row",
             )
-            .at_line(&self.path, self.layout.skipped_lines + row_line),
+            .at_line(&self.path, self.lines_read() + 1),
             _ => Error::reading(&self.path, cause),
         }
     }
@@ -174,18 +181,17 @@ impl CsvFile {
             .unwrap_or_else(own)
     }
 
-    #[inline]
-    fn field(&self, column: usize) -> Option<&[u8]> {
-        self.record.get(self.layout.positions[column]?).filter(|field| !field.is_empty())
+    fn field(&self, position: usize) -> Option<&[u8]> {
+        match self.reader.get_ref().bare_text() {
+            Some(line) => line.split(|&byte| byte == self.layout.separator).nth(position),
+            None => self.record.get(position),
+        }
     }
 
     /// The current row's text in a column, unless it is missing or empty.
-    #[inline]
+    #[inline(always)]
     pub fn optional_text(&self, column: usize) -> Option<&str> {
-        let text = str::from_utf8(self.field(column)?).ok()?.trim();
-        // After a space, the reader takes quotation marks as text.
-        let bare = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        Some(bare.unwrap_or(text)).filter(|text| !text.is_empty())
+        text_of(self.field(self.layout.positions[column]?)?)
     }
 
     /// The current row's text in a column.
@@ -214,12 +220,23 @@ impl CsvFile {
     }
 
     /// The current row's whole number in a column, from 0 to `most`.
-    #[inline]
+    #[inline(always)]
     pub fn whole(&self, column: usize, most: u64) -> Result<u64> {
-        match self.field(column).and_then(parse_digits) {
+        match self.digits(column) {
             Some(whole) if whole <= most => Ok(whole),
-            _ => self.whole_of(self.text(column)?, column, most),
+            _ => self.unusual_whole(column, most),
         }
+    }
+
+    /// The usual case, without the cost of making the field a string.
+    #[inline(always)]
+    fn digits(&self, column: usize) -> Option<u64> {
+        self.reader.get_ref().bare_whole(self.layout.positions[column]?)
+    }
+
+    #[cold]
+    fn unusual_whole(&self, column: usize, most: u64) -> Result<u64> {
+        self.whole_of(self.text(column)?, column, most)
     }
 
     fn whole_of(&self, text: &str, column: usize, most: u64) -> Result<u64> {
@@ -230,11 +247,12 @@ impl CsvFile {
     }
 
     /// As [`whole`](Self::whole), for a column that may be missing or empty.
-    #[inline]
+    #[inline(always)]
     pub fn optional_whole(&self, column: usize, most: u64) -> Result<Option<u64>> {
-        let is_given =
-            |field: &[u8]| field[0].is_ascii_digit() || self.optional_text(column).is_some();
-        self.field(column).is_some_and(is_given).then(|| self.whole(column, most)).transpose()
+        match self.digits(column) {
+            Some(whole) if whole <= most => Ok(Some(whole)),
+            _ => self.optional_text(column).map(|it| self.whole_of(it, column, most)).transpose(),
+        }
     }
 
     /// The current row's list of whole numbers in a column: `1 2`, `1;2`, `1|2` or `"[1, 2]"`.
@@ -276,13 +294,11 @@ fn is_comment(start: &[u8]) -> bool {
         && !FORMULA_ERRORS.iter().any(|error| start.starts_with(error.as_bytes()))
 }
 
-/// The usual case, without the cost of making the field a string.
-#[inline]
-fn parse_digits(field: &[u8]) -> Option<u64> {
-    let digits = field.strip_suffix(b"\r").unwrap_or(field);
-    let append =
-        |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
-    (1..=19).contains(&digits.len()).then(|| digits.iter().try_fold(0, append))?
+fn text_of(field: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(field).ok()?.trim();
+    // After a space, the reader takes quotation marks as text.
+    let bare = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    Some(bare.unwrap_or(text)).filter(|text| !text.is_empty())
 }
 
 /// Whether `mark` could set thousands apart, as in `12,345` but not `0,345`.
@@ -302,25 +318,6 @@ fn parse_whole(text: &str) -> Option<u64> {
         let number = parse_number(text).filter(|_| !may_group_thousands(text, '.'))?;
         (number.fract() == 0.0 && (0.0..9e15).contains(&number)).then_some(number as u64)
     })
-}
-
-/// Text that fails at a line of more than [`MOST_LINE_BYTES`].
-struct ShortLines<R> {
-    text: R,
-    /// The bytes since the last newline.
-    open_bytes: usize,
-}
-
-impl<R: Read> Read for ShortLines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.text.read(buffer)?;
-        let after_newline = buffer[..length].iter().rev().position(|&byte| byte == b'\n');
-        self.open_bytes = after_newline.unwrap_or(self.open_bytes + length);
-        match self.open_bytes > MOST_LINE_BYTES {
-            true => Err(io::ErrorKind::FileTooLarge.into()),
-            false => Ok(length),
-        }
-    }
 }
 
 /// Text whose lines end in a bare carriage return, as some Macintosh spreadsheets save it.

@@ -30,7 +30,7 @@ pub struct Layout {
 impl Layout {
     /// Finds the first line that is a header or a row of numbers. A header in a comment counts if
     /// no other follows.
-    pub fn find(path: &Path, start: &str, columns: Columns) -> Result<Self> {
+    pub fn find(path: &Path, start: &[u8], columns: Columns) -> Result<Self> {
         let remedy = format!("start the table with the header {}", columns.describe());
         let refuse = |(line, cause): (u64, String)| Error::new(cause, &remedy).at_line(path, line);
         let names = Names::of(columns);
@@ -38,7 +38,9 @@ impl Layout {
         // The line above that is most like a header or a row, and so must not be lost as a title.
         let mut fault = None;
         let mut titles = 0;
-        for (line, text) in (1..).zip(start.lines()).filter(|(_, text)| !text.trim().is_empty()) {
+        let lines = start.split(|&byte| byte == b'\n').map(String::from_utf8_lossy);
+        for (line, text) in (1..).zip(lines).filter(|(_, text)| !text.trim().is_empty()) {
+            let text = text.strip_suffix('\r').unwrap_or(&text);
             let is_comment = is_comment(text.as_bytes());
             let text = if is_comment { text.trim_start_matches(['#', ' ']) } else { text };
             let splits = SEPARATORS.map(|separator| (separator, fields_of(text, separator)));

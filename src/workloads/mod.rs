@@ -69,14 +69,21 @@ fn flits_of_bytes(settings: &mut Settings, bytes: u32) -> Result<u64> {
 
 /// Refuses a node, named by a `field` of a file, that cannot send or receive. The caller adds the
 /// place.
-#[inline]
+#[inline(always)]
 fn check_node(topology: &Topology, field: &str, node: NodeId) -> Result<()> {
+    match node < topology.nodes() && topology.is_alive(node) {
+        true => Ok(()),
+        false => Err(unusable_node(topology, field, node)),
+    }
+}
+
+#[cold]
+fn unusable_node(topology: &Topology, field: &str, node: NodeId) -> Error {
     let (fault, remedy) = match topology.nodes() {
         nodes if node >= nodes => {
             ("does not exist", format!("use nodes 0 to {}, or a larger network", nodes - 1))
         }
-        _ if topology.is_alive(node) => return Ok(()),
         _ => ("has failed", "remove its traffic or the fault".to_owned()),
     };
-    Err(Error::new(format!("`{field}` is node {node}, which {fault}"), remedy))
+    Error::new(format!("`{field}` is node {node}, which {fault}"), remedy)
 }

@@ -40,6 +40,30 @@ fn every_spelling_of_a_table_gives_the_same_packets() {
     assert_eq!(replay([PLAIN.as_bytes(), b"# caf\xe9 in Latin-1\n"].concat(), ""), expected);
 }
 
+/// Quotation marks send a line through the `csv` crate, which a bare line goes past.
+#[test]
+fn a_long_file_reads_the_same_bare_and_quoted() {
+    const ROWS: u64 = 3000;
+    let row = |number: u64| {
+        let id = u64::MAX >> (number % 50) ^ number;
+        let after = ["", "0", "0 0", " "][number as usize % 4];
+        let note = "x".repeat(number as usize % 500);
+        let (source, destination) = (number % 64, number * number % 61);
+        format!("{number},{source:03},{destination},{},{id},{after},{note}", 1 + number % 3)
+    };
+    let file = |spell: fn(String) -> String| {
+        let rows: String = (1..ROWS).map(row).map(spell).collect();
+        format!("cycle,source,destination,flits,id,after,note\n0,0,0,1,0\n{rows}")
+    };
+    let quoted = file(|row| format!("\"{}\"\n", row.replace(',', "\",\"")));
+    let expected = replay(quoted, "");
+    assert_eq!(expected.len() as u64, ROWS);
+    for bare in [file(|row| row + "\n"), file(|row| row + "\r\n")] {
+        assert_eq!(replay(&bare, ""), expected);
+        assert_refused(bare + "0,1,2\r3,1\n", "", ROWS + 2, "`destination` is");
+    }
+}
+
 #[test]
 fn errors_count_lines_as_an_editor_does() {
     let text =

@@ -58,6 +58,7 @@ pub struct CsvRows {
 }
 
 impl Rows for CsvRows {
+    #[inline(always)]
     fn next_row(&mut self) -> Result<Option<Row>> {
         if !self.file.next_row()? {
             return Ok(None);
@@ -73,7 +74,7 @@ impl Rows for CsvRows {
         };
         let rank = if self.is_packet_log { offer.id } else { self.count };
         let mut row = Row { offer, after: Default::default(), rank, line: self.file.line() };
-        if self.file.has(AFTER) {
+        if self.file.optional_text(AFTER).is_some() {
             row.after = self.file.wholes(AFTER, u64::MAX).collect::<Result<_>>()?;
         }
         self.count += 1;
@@ -82,7 +83,7 @@ impl Rows for CsvRows {
 }
 
 impl CsvRows {
-    #[inline]
+    #[inline(always)]
     fn node(&self, column: usize) -> Result<NodeId> {
         let node = self.file.whole(column, NodeId::MAX.into())? as NodeId;
         check_node(
@@ -94,7 +95,7 @@ impl CsvRows {
         Ok(node)
     }
 
-    #[inline]
+    #[inline(always)]
     fn flits(&self) -> Result<u32> {
         let flits = self.file.whole(FLITS, MOST_FLITS.into())? as u32;
         if flits == 0 {
@@ -107,7 +108,7 @@ impl CsvRows {
         Ok(flits)
     }
 
-    #[inline]
+    #[inline(always)]
     fn class(&self) -> Result<u8> {
         let class = self.file.optional_whole(CLASS, u8::MAX.into())?.unwrap_or(0);
         let classes = self.trace.network.router.classes.count;
