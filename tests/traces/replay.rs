@@ -22,6 +22,16 @@ fn ids_count_rows_and_gaps_are_skipped() {
 }
 
 #[test]
+fn a_source_sends_one_cycles_packets_by_row_or_in_a_log_by_id() {
+    for (column, expected) in [("cycle", [1, 2, 0]), ("created", [0, 1, 2])] {
+        let trace =
+            format!("{column},source,destination,flits,id\n0,3,1,1,2\n0,3,1,1,0\n0,3,1,1,1\n");
+        let injected: Vec<_> = replay(trace, "").iter().map(|got| got.injected).collect();
+        assert_eq!(injected, expected, "{column}");
+    }
+}
+
+#[test]
 fn packets_keep_their_class() {
     let trace = "cycle,source,destination,flits,class\n0,0,1,1,1\n0,0,1,1,\n";
     let classes: Vec<_> =

@@ -97,11 +97,10 @@ impl Trace {
 
 impl Workload for Trace {
     fn start(&self, _seed: u64) -> Result<Box<dyn Traffic>> {
-        let rows: Box<dyn Rows> = match &self.format {
-            Format::Csv(file) => Box::new(file.rows()?),
-            Format::Netrace(file) => Box::new(file.rows()?),
-        };
-        Ok(Box::new(Replay::new(rows, self)))
+        Ok(match &self.format {
+            Format::Csv(file) => Box::new(Replay::new(file.rows()?, self)),
+            Format::Netrace(file) => Box::new(Replay::new(file.rows()?, self)),
+        })
     }
 
     fn total_packets(&self) -> Option<u64> {

@@ -1,18 +1,22 @@
 //! Offers a trace's packets as they fall due, reading no further ahead than it must.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::path::PathBuf;
 
 use super::dependences::Dependences;
 use super::{Row, Rows, Trace};
+use crate::calendar::Calendar;
 use crate::network::{Events, Network, Offer, Role};
 use crate::units::{Cycle, NodeId};
 use crate::workloads::{Created, Outcome, Traffic};
 use crate::{Error, Result};
 
-pub struct Replay {
-    rows: Box<dyn Rows>,
+/// In a sorted trace, most rows come at most this long after the row above.
+const USUAL_GAP_CYCLES: Cycle = 14;
+/// After a burst, a cycle's list keeps room for no more packets than this.
+const USUAL_PACKETS: usize = 64;
+
+pub struct Replay<R> {
+    rows: R,
     path: PathBuf,
     packets: u64,
     unread: u64,
@@ -21,17 +25,16 @@ pub struct Replay {
     horizon: Cycle,
     /// Absent if no row waits for another.
     dependences: Option<Dependences>,
-    due: BinaryHeap<Reverse<Due>>,
+    due: Agenda,
     offered: Created,
     /// The last cycle in which packets could be offered, and the total before it.
     before: (Cycle, Created),
     last_delivery: Cycle,
 }
 
-/// A packet that waits only for its cycle. They sort in the order of their creation.
+/// A packet that waits only for its cycle. Those of one cycle sort in the order of their creation.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Due {
-    created: Cycle,
     rank: u64,
     id: u64,
     source: NodeId,
@@ -40,22 +43,50 @@ struct Due {
     class: u8,
 }
 
-impl Due {
-    fn of(row: &Row, now: Cycle) -> Reverse<Self> {
+/// The packets that are due, by cycle.
+struct Agenda {
+    calendar: Calendar<Due>,
+    /// The first cycle that has any.
+    first: Cycle,
+}
+
+impl Agenda {
+    #[inline(always)]
+    fn add(&mut self, row: &Row, now: Cycle) {
         let Offer { id, created, source, destination, flits, class, .. } = row.offer;
-        let (created, rank) = (created.max(now), row.rank);
-        Reverse(Self { created, rank, id, source, destination, flits, class })
+        let cycle = created.max(now);
+        self.calendar.push(cycle, Due { rank: row.rank, id, source, destination, flits, class });
+        self.first = self.first.min(cycle);
     }
 
-    fn offer(self) -> Offer {
-        let Self { created, id, source, destination, flits, class, .. } = self;
-        Offer { id, created, source, destination, flits, class, role: Role::OneWay }
+    #[inline(always)]
+    fn take(&mut self, now: Cycle, mut create: impl FnMut(Offer)) {
+        let due = self.calendar.due(now);
+        if due.is_empty() {
+            return;
+        }
+        // Order matters only within a source's queue, and few cycles need the sort.
+        let (mut sources, mut shared) = (0_u64, 0);
+        for bit in due.iter().map(|it| 1 << (it.source % u64::BITS)) {
+            shared |= sources & bit;
+            sources |= bit;
+        }
+        if shared != 0 {
+            due.sort_unstable();
+        }
+        for Due { id, source, destination, flits, class, .. } in due.drain(..) {
+            let role = Role::OneWay;
+            create(Offer { id, created: now, source, destination, flits, class, role });
+        }
+        due.shrink_to(USUAL_PACKETS);
+        self.first = self.calendar.next_due(Cycle::MAX);
     }
 }
 
-impl Replay {
-    pub fn new(rows: Box<dyn Rows>, trace: &Trace) -> Self {
+impl<R: Rows> Replay<R> {
+    pub fn new(rows: R, trace: &Trace) -> Self {
         let Trace { path, survey, obeys_dependences, .. } = trace;
+        let usual_cycles = survey.disorder_cycles + USUAL_GAP_CYCLES;
         Self {
             rows,
             path: path.clone(),
@@ -64,7 +95,7 @@ impl Replay {
             disorder_cycles: survey.disorder_cycles,
             horizon: 0,
             dependences: obeys_dependences.then(|| Dependences::new(&survey.named_early)),
-            due: BinaryHeap::new(),
+            due: Agenda { calendar: Calendar::new(usual_cycles), first: Cycle::MAX },
             offered: Created::default(),
             before: (0, Created::default()),
             last_delivery: 0,
@@ -90,14 +121,14 @@ impl Replay {
                 None => Some(row),
             };
             if let Some(row) = ready {
-                self.due.push(Due::of(&row, now));
+                self.due.add(&row, now);
             }
         }
         Ok(())
     }
 }
 
-impl Traffic for Replay {
+impl<R: Rows> Traffic for Replay<R> {
     fn act(&mut self, events: &Events, network: &mut Network) -> Result<()> {
         let now = network.now();
         if !events.deliveries.is_empty() {
@@ -105,22 +136,20 @@ impl Traffic for Replay {
         }
         if let Some(dependences) = &mut self.dependences {
             for delivery in &events.deliveries {
-                dependences.deliver(delivery.offer.id, |row| self.due.push(Due::of(&row, now)));
+                dependences.deliver(delivery.offer.id, |row| self.due.add(&row, now));
             }
         }
         self.read(now)?;
         self.before = (now, self.offered);
-        while self.due.peek().is_some_and(|Reverse(due)| due.created <= now)
-            && let Some(Reverse(due)) = self.due.pop()
-        {
-            self.offered.add(due.flits);
-            network.offer(due.offer());
-        }
+        self.due.take(now, |offer| {
+            self.offered.add(offer.flits);
+            network.offer(offer);
+        });
         Ok(())
     }
 
     fn next_wake(&self, limit: Cycle) -> Cycle {
-        self.due.peek().map_or(limit, |Reverse(due)| due.created.min(limit)).min(self.horizon)
+        limit.min(self.due.first).min(self.horizon)
     }
 
     fn created(&self, now: Cycle) -> Created {
