@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -84,14 +85,12 @@ fn first_ports(links: &Links, delays: &[u32], start: RouterId) -> Vec<PortId> {
 }
 
 impl Routing for LeastDelay {
-    #[inline]
+    #[inline(always)]
     fn route(&self, head: Head, choices: &mut Choices) {
         let exit = self.topology.exit(head.destination);
         let column = self.column_of_router[exit.router as usize] as usize;
-        let port = match head.router == exit.router {
-            true => exit.port,
-            false => self.ports[head.router as usize * self.columns + column],
-        };
+        let onward = self.ports[head.router as usize * self.columns + column];
+        let port = select_unpredictable(head.router == exit.router, exit.port, onward);
         if port != NO_PORT {
             choices.push(Choice::new(port, self.any_vc, 0));
         }

@@ -1,5 +1,6 @@
 //! Fills in a port and a layer for every router and destination.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use super::search::{NO_PORT, Paths, Search, Ties};
 use super::tree::{Loads, Tree};
 use crate::memory;
 use crate::routing::{Choice, Choices, Context, Head, Routing};
-use crate::topology::Topology;
+use crate::topology::Port;
 use crate::units::{PortId, RouterId, VcMask};
 use crate::{Error, Result};
 
@@ -303,45 +304,47 @@ impl<'a> Planner<'a> {
         );
         let vcs = self.context.vcs;
         Ok(Arc::new(PortTable {
-            topology: Arc::clone(topology),
-            first_cells: self
-                .column_of_node
-                .iter()
-                .map(|&column| column * routers as u32)
+            destinations: (0..)
+                .zip(&self.column_of_node)
+                .map(|(node, &column)| (topology.exit(node), column * routers as u32))
                 .collect(),
             cells,
             layer_bits,
-            layer_vcs: (0..layers).map(|layer| VcMask::share(layer, layers, vcs)).collect(),
+            layer_vcs: std::array::from_fn(|layer| {
+                VcMask::share(layer as u32 % layers, layers, vcs)
+            }),
             any_vc: VcMask::all(vcs),
             disconnection: self.links.disconnection(),
         }))
     }
 }
 
+const MOST_LAYERS: usize = VcMask::CAPACITY as usize;
+
 /// A port and a layer for each destination and router. Packets carry no state.
 struct PortTable {
-    topology: Arc<Topology>,
-    /// By destination, where its cells begin.
-    first_cells: Vec<u32>,
+    /// By node, its exit and where its cells begin.
+    destinations: Vec<(Port, u32)>,
     /// A port above `layer_bits` bits of layer, or [`NO_PORT`].
     cells: Vec<u16>,
     layer_bits: u32,
-    layer_vcs: Vec<VcMask>,
+    layer_vcs: [VcMask; MOST_LAYERS],
     any_vc: VcMask,
     disconnection: Option<Error>,
 }
 
 impl Routing for PortTable {
-    #[inline]
+    #[inline(always)]
     fn route(&self, head: Head, choices: &mut Choices) {
-        let exit = self.topology.exit(head.destination);
-        if head.router == exit.router {
-            return choices.push(Choice::new(exit.port, self.any_vc, 0));
-        }
-        let cell = self.cells[(self.first_cells[head.destination as usize] + head.router) as usize];
-        if cell != NO_PORT {
-            let layer = usize::from(cell) & ((1 << self.layer_bits) - 1);
-            choices.push(Choice::new(cell >> self.layer_bits, self.layer_vcs[layer], 0));
+        let (exit, first_cell) = self.destinations[head.destination as usize];
+        let cell = self.cells[(first_cell + head.router) as usize];
+        let has_arrived = head.router == exit.router;
+        let port = select_unpredictable(has_arrived, exit.port, cell >> self.layer_bits);
+        let layer = usize::from(cell) & ((1 << self.layer_bits) - 1);
+        let vcs =
+            select_unpredictable(has_arrived, self.any_vc, self.layer_vcs[layer % MOST_LAYERS]);
+        if has_arrived | (cell != NO_PORT) {
+            choices.push(Choice::new(port, vcs, 0));
         }
     }
 
