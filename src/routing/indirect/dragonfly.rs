@@ -3,12 +3,13 @@
 //! Local links take a higher VC class after each global hop, and so do global links. The order of
 //! local 0, global 0, local 1, global 1, local 2 leaves no cycle.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use crate::Result;
 use crate::routing::{Choice, Choices, Context, Head, RouteState, Routing};
 use crate::topology::Topology;
-use crate::topology::indirect::Dragonfly;
+use crate::topology::indirect::{Dragonfly, Stretch};
 use crate::units::{NodeId, VcMask};
 
 /// The minimal routing.
@@ -36,43 +37,28 @@ pub(super) fn halves(
 struct LocalGlobalLocal {
     topology: Arc<Topology>,
     shape: Dragonfly,
-    leaving_vcs: VcMask,
-    global_vcs: VcMask,
-    arriving_vcs: VcMask,
-    any_vc: VcMask,
+    /// By [`Stretch`].
+    vcs: [VcMask; 4],
 }
 
 impl LocalGlobalLocal {
     fn build(context: &Context, shape: &Dragonfly, vcs: [VcMask; 3]) -> Arc<dyn Routing> {
-        let [leaving_vcs, global_vcs, arriving_vcs] = vcs;
-        Arc::new(Self {
-            topology: Arc::clone(&context.topology),
-            shape: shape.clone(),
-            leaving_vcs,
-            global_vcs,
-            arriving_vcs,
-            any_vc: VcMask::all(context.vcs),
-        })
+        let [leaving, global, arriving] = vcs;
+        let vcs = [leaving, global, arriving, VcMask::all(context.vcs)];
+        Arc::new(Self { topology: Arc::clone(&context.topology), shape: shape.clone(), vcs })
     }
 }
 
 impl Routing for LocalGlobalLocal {
-    #[inline]
+    #[inline(always)]
     fn route(&self, head: Head, choices: &mut Choices) {
         let exit = self.topology.exit(head.destination);
-        let group = self.shape.group_of(exit.router);
-        choices.push(if head.router == exit.router {
-            Choice::new(exit.port, self.any_vc, 0)
-        } else if self.shape.group_of(head.router) == group {
-            Choice::new(self.shape.local_port(head.router, exit.router), self.arriving_vcs, 0)
-        } else {
-            match self.shape.port_to_group(head.router, group, head.state as u32) {
-                (port, true) => Choice::new(port, self.global_vcs, 0),
-                (port, false) => Choice::new(port, self.leaving_vcs, head.state),
-            }
-        });
+        let (port, stretch) = self.shape.step(head.router, exit, head.state as u32);
+        let state = select_unpredictable(stretch == Stretch::Leaving, head.state, 0);
+        choices.push(Choice::new(port, self.vcs[stretch as usize], state));
     }
 
+    #[inline]
     fn starts(&self, source: NodeId, destination: NodeId) -> u64 {
         let group = |node| self.shape.group_of(self.topology.exit(node).router);
         match self.shape.trunk_links() {

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::detour::{self, Detour};
 use super::shape_for;
 use crate::routing::{Algorithm, Choice, Choices, Head, RouteState, Routing, Selector};
-use crate::topology::Topology;
-use crate::topology::indirect::Dragonfly;
-use crate::units::{NodeId, PortId, RouterId, VcMask};
+use crate::topology::indirect::{Dragonfly, Stretch};
+use crate::topology::{Port, Topology};
+use crate::units::{NodeId, RouterId, VcMask};
 
 pub(super) const ALGORITHM: Algorithm = Algorithm {
     names: &["vc-per-phase"],
@@ -20,10 +20,13 @@ pub(super) const ALGORITHM: Algorithm = Algorithm {
     build: |settings, context| {
         let shape = shape_for(context, "`vc-per-phase`", "a dragonfly")?;
         let (detour, selector) = Detour::from_settings(settings)?;
-        let leaving_vc = u32::from(detour != Detour::Never);
-        context.need_vcs(leaving_vc + 2, "a VC for each phase of the route")?;
+        context
+            .need_vcs(2 + u32::from(detour != Detour::Never), "a VC for each phase of the route")?;
         let topology = Arc::clone(&context.topology);
-        Ok(Arc::new(VcPerPhase { topology, shape, leaving_vc, selector }))
+        Ok(match detour {
+            Detour::Never => Arc::new(VcPerPhase::<false> { topology, shape, selector }),
+            _ => Arc::new(VcPerPhase::<true> { topology, shape, selector }),
+        })
     },
 };
 
@@ -34,40 +37,25 @@ const STRAYING: RouteState = 2;
 const UNDECIDED: RouteState = 3;
 const PHASE_BITS: u32 = 2;
 
-struct VcPerPhase {
+/// Detours take VC 0, and the other phases those after it.
+struct VcPerPhase<const HAS_DETOURS: bool> {
     topology: Arc<Topology>,
     shape: Dragonfly,
-    /// 1 if there are detours, which take VC 0.
-    leaving_vc: u32,
     selector: Option<Selector>,
 }
 
-impl VcPerPhase {
-    /// The port towards another router, and whether it is global.
-    #[inline]
-    fn port_towards(&self, router: RouterId, other: RouterId) -> (PortId, bool) {
-        match self.shape.group_of(other) {
-            group if group == self.shape.group_of(router) => {
-                (self.shape.local_port(router, other), false)
-            }
-            group => self.shape.port_to_group(router, group, 0),
-        }
-    }
-
-    #[inline]
+impl<const HAS_DETOURS: bool> VcPerPhase<HAS_DETOURS> {
+    #[inline(always)]
     fn homeward(&self, head: Head, phase: RouteState) -> Choice {
-        let exit = self.topology.exit(head.destination);
-        let (port, is_global) = match head.router == exit.router {
-            true => (exit.port, false),
-            false => self.port_towards(head.router, exit.router),
-        };
-        let phase = if is_global { ARRIVING } else { phase };
-        Choice::new(port, VcMask::only(self.leaving_vc + phase as u32), phase)
+        let (port, stretch) = self.shape.step(head.router, self.topology.exit(head.destination), 0);
+        let phase = if stretch == Stretch::Global { ARRIVING } else { phase };
+        Choice::new(port, VcMask::only(u32::from(HAS_DETOURS) + phase as u32), phase)
     }
 
     fn outward(&self, head: Head, waypoint: RouterId) -> Choice {
         let state = RouteState::from(waypoint) << PHASE_BITS | STRAYING;
-        Choice::new(self.port_towards(head.router, waypoint).0, VcMask::only(0), state)
+        let (port, _) = self.shape.step(head.router, Port { router: waypoint, port: 0 }, 0);
+        Choice::new(port, VcMask::only(0), state)
     }
 
     fn group_of(&self, node: NodeId) -> u32 {
@@ -75,15 +63,16 @@ impl VcPerPhase {
     }
 
     fn may_stray(&self, source: NodeId, destination: NodeId) -> bool {
-        self.leaving_vc > 0 && self.group_of(source) != self.group_of(destination)
+        HAS_DETOURS && self.group_of(source) != self.group_of(destination)
     }
 }
 
-impl Routing for VcPerPhase {
-    #[inline]
+impl<const HAS_DETOURS: bool> Routing for VcPerPhase<HAS_DETOURS> {
+    #[inline(always)]
     fn route(&self, head: Head, choices: &mut Choices) {
         let waypoint = (head.state >> PHASE_BITS) as RouterId;
         match head.state % (1 << PHASE_BITS) {
+            phase if !HAS_DETOURS => choices.push(self.homeward(head, phase)),
             UNDECIDED => choices.extend([
                 Choice { hops_left: 1, ..self.homeward(head, LEAVING) },
                 Choice { hops_left: 2, ..self.outward(head, waypoint) },
@@ -101,7 +90,7 @@ impl Routing for VcPerPhase {
     fn start(&self, source: NodeId, destination: NodeId, index: u64) -> RouteState {
         if !self.may_stray(source, destination) {
             // Within a group a packet keeps to VC 0, or to VC 2 if there are three.
-            if self.leaving_vc > 0 { ARRIVING } else { LEAVING }
+            if HAS_DETOURS { ARRIVING } else { LEAVING }
         } else if self.shape.group_of(index as RouterId) == self.group_of(source) {
             LEAVING
         } else {

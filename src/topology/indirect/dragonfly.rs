@@ -1,5 +1,7 @@
 //! The dragonfly: groups of routers, each a complete graph, with global links between every two.
 
+use std::hint::select_unpredictable;
+
 use super::{attach_nodes, index_among_others, port};
 use crate::Result;
 use crate::settings::Settings;
@@ -27,6 +29,17 @@ pub(super) const FAMILY: Family = Family {
     keys: KEYS,
     build: Dragonfly::build,
 };
+
+/// The parts of a minimal route.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stretch {
+    /// A local link towards the global one.
+    Leaving,
+    Global,
+    /// A local link in the last group.
+    Arriving,
+    Exit,
+}
 
 /// The shape of a dragonfly. Routers are numbered group by group. Each router's ports are its
 /// local links, its global links and then its nodes'.
@@ -99,7 +112,8 @@ impl Dragonfly {
         for other in group + 1..self.groups {
             for trunk_link in 0..self.trunk_links {
                 let end = |from: u32, to| {
-                    let Port { router: rank, port } = self.gateway(from, to, trunk_link);
+                    let Port { router: rank, port } =
+                        self.gateway(index_among_others(from, to), trunk_link);
                     Port { router: from * self.routers_per_group + rank, port }
                 };
                 for link in builder.two_way(end(group, other), end(other, group)) {
@@ -127,41 +141,46 @@ impl Dragonfly {
     }
 
     #[inline]
-    fn gateway(&self, from: u32, to: u32, trunk_link: u32) -> Port {
-        self.gateways[(trunk_link * (self.groups - 1) + index_among_others(from, to)) as usize]
+    fn gateway(&self, slot: u32, trunk_link: u32) -> Port {
+        self.gateways[(trunk_link * (self.groups - 1) + slot) as usize]
     }
 
-    /// The port from a router to another of its group.
-    #[inline]
-    pub(crate) fn local_port(&self, router: RouterId, other: RouterId) -> PortId {
-        index_among_others(self.places[router as usize].1, self.places[other as usize].1) as PortId
-    }
-
-    /// The port from a router towards another group, and whether it is global. A router that has
-    /// links of its own to that group takes one of them in place of `trunk_link`.
-    #[inline]
-    pub(crate) fn port_to_group(
-        &self,
-        router: RouterId,
-        to: u32,
-        trunk_link: u32,
-    ) -> (PortId, bool) {
+    /// The next port of the minimal route from a router to an `exit`, and its [`Stretch`]. Nothing
+    /// branches on where the head is, since that would be mispredicted.
+    #[inline(always)]
+    pub(crate) fn step(&self, router: RouterId, exit: Port, trunk_link: u32) -> (PortId, Stretch) {
         let (group, rank) = self.places[router as usize];
-        let mut gateway = self.gateway(group, to, trunk_link);
-        if self.trunk_links > 1 && gateway.router != rank {
-            let links_before = |rank: u32| {
-                let slots =
-                    (rank * self.global_links).saturating_sub(index_among_others(group, to));
-                slots.div_ceil(self.groups - 1).min(self.trunk_links)
-            };
-            let own = links_before(rank)..links_before(rank + 1);
-            if !own.is_empty() {
-                gateway = self.gateway(group, to, own.start + trunk_link % own.len() as u32);
-            }
-        }
-        match gateway.router == rank {
-            true => (gateway.port, true),
-            false => (index_among_others(rank, gateway.router) as PortId, false),
+        let (to_group, to_rank) = self.places[exit.router as usize];
+        let is_home = group == to_group;
+        let slot = select_unpredictable(is_home, 0, index_among_others(group, to_group));
+        let gateway = match self.trunk_links {
+            1 => self.gateways[slot as usize],
+            _ => self.gateway_in_trunk(rank, slot, trunk_link),
+        };
+        let goal_rank = select_unpredictable(is_home, to_rank, gateway.router);
+        let way_out = select_unpredictable(is_home, exit.port, gateway.port);
+        let local_port = index_among_others(rank, goal_rank) as PortId;
+        let is_out = rank == goal_rank;
+        let stretch = select_unpredictable(
+            is_out,
+            select_unpredictable(is_home, Stretch::Exit, Stretch::Global),
+            select_unpredictable(is_home, Stretch::Arriving, Stretch::Leaving),
+        );
+        (select_unpredictable(is_out, way_out, local_port), stretch)
+    }
+
+    /// A router that has links of its own in a trunk takes one of them in place of `trunk_link`.
+    /// The trunk's first link is in `slot`.
+    #[inline(never)]
+    fn gateway_in_trunk(&self, rank: u32, slot: u32, trunk_link: u32) -> Port {
+        let links_before = |rank: u32| {
+            let slots = (rank * self.global_links).saturating_sub(slot);
+            slots.div_ceil(self.groups - 1).min(self.trunk_links)
+        };
+        let own = links_before(rank)..links_before(rank + 1);
+        match own.is_empty() || own.contains(&trunk_link) {
+            true => self.gateway(slot, trunk_link),
+            false => self.gateway(slot, own.start + trunk_link % own.len() as u32),
         }
     }
 }

@@ -17,6 +17,7 @@ mod tree;
 pub use crossbar::Crossbar;
 pub(crate) use digits::Digits;
 pub use dragonfly::Dragonfly;
+pub(crate) use dragonfly::Stretch;
 pub use express_mesh::ExpressMesh;
 pub use fat_hypercube::FatHypercube;
 pub use fat_tree::FatTree;
