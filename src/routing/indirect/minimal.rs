@@ -1,5 +1,6 @@
 //! Minimal routing on high-radix networks.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::{dragonfly, misfit};
@@ -35,15 +36,12 @@ struct HopPerDimension {
 }
 
 impl Routing for HopPerDimension {
-    #[inline]
+    #[inline(always)]
     fn route(&self, head: Head, choices: &mut Choices) {
         let exit = self.topology.exit(head.destination);
-        let port = match &self.grid {
-            Some(grid) if head.router != exit.router => {
-                grid.port_towards(head.router, exit.router, false)
-            }
-            _ => exit.port,
-        };
+        let onward = |grid: &HyperX| grid.port_towards(head.router, exit.router, false);
+        let onward = self.grid.as_ref().map_or(0, onward);
+        let port = select_unpredictable(head.router == exit.router, exit.port, onward);
         choices.push(Choice::new(port, self.any_vc, 0));
     }
 }

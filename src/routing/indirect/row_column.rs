@@ -1,6 +1,7 @@
 //! One dimension after another, with the order and any detour settled at the source router. Each
 //! order has VCs of its own, and within them so has the way to a waypoint.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -58,29 +59,31 @@ impl Lattice {
             .or_else(|| topology.shape_as().cloned().map(Box::new).map(Self::HyperX))
     }
 
-    #[inline]
+    #[inline(always)]
     fn port_towards(&self, router: RouterId, other: RouterId, is_falling: bool) -> PortId {
         match self {
-            Self::Mesh(cube) => {
-                let port_along = |axis: &Axis| {
-                    let [from, to] = [router, other].map(|it| axis.coordinate(cube.packed(it)));
-                    (from != to).then_some(if to < from { axis.minus_port } else { axis.plus_port })
-                };
-                let mut ports = cube.axes().iter().filter_map(port_along);
-                if is_falling { ports.next_back() } else { ports.next() }
-                    .expect("the routers differ")
-            }
+            Self::Mesh(cube) => port_in_mesh(cube, router, other, is_falling),
             Self::Express(mesh) => mesh.port_towards(router, other, is_falling),
             Self::HyperX(grid) => grid.port_towards(router, other, is_falling),
         }
     }
 }
 
+#[inline(never)]
+fn port_in_mesh(cube: &Cube, router: RouterId, other: RouterId, is_falling: bool) -> PortId {
+    let port_along = |axis: &Axis| {
+        let [from, to] = [router, other].map(|it| axis.coordinate(cube.packed(it)));
+        (from != to).then_some(if to < from { axis.minus_port } else { axis.plus_port })
+    };
+    let mut ports = cube.axes().iter().filter_map(port_along);
+    if is_falling { ports.next_back() } else { ports.next() }.expect("the routers differ")
+}
+
 struct RowColumn {
     topology: Arc<Topology>,
     lattice: Lattice,
-    /// 2 if the order may be falling, and otherwise 1.
-    orders: u64,
+    /// The bits of a start's number that pick the order: 1 if it may be falling, and otherwise 0.
+    order_bits: u32,
     detour: Detour,
     selector: Option<Selector>,
     /// By order, the VCs on the way to a waypoint and those on the way to the destination.
@@ -108,7 +111,7 @@ impl RowColumn {
         Ok(Self {
             topology: Arc::clone(&context.topology),
             lattice,
-            orders: orders.into(),
+            order_bits: orders.ilog2(),
             detour,
             selector: selector
                 .or((order == Order::Adaptive).then_some(Selector::Threshold { flits: 0 })),
@@ -118,46 +121,41 @@ impl RowColumn {
     }
 
     /// The next hop of a packet that has decided, and has not reached its `exit` router.
-    #[inline]
+    #[inline(always)]
     fn hop(&self, router: RouterId, exit: RouterId, state: RouteState) -> Choice {
-        let order = state & FALLING;
-        let [outward_vcs, homeward_vcs] = self.vcs[order as usize];
-        let (target, vcs, state) = match waypoint_in(state).filter(|&waypoint| waypoint != router) {
-            Some(waypoint) => (waypoint, outward_vcs, state),
-            None => (exit, homeward_vcs, order),
-        };
-        Choice::new(self.lattice.port_towards(router, target, order == FALLING), vcs, state)
+        let (order, waypoint) = (state & FALLING, waypoint_in(state).unwrap_or(router));
+        let is_homeward = waypoint == router;
+        let target = select_unpredictable(is_homeward, exit, waypoint);
+        Choice::new(
+            self.lattice.port_towards(router, target, order == FALLING),
+            self.vcs[order as usize][usize::from(is_homeward)],
+            select_unpredictable(is_homeward, order, state),
+        )
     }
 
     /// Offers the route that the start favours, and then the other.
+    #[inline(never)]
     fn decide(&self, router: RouterId, exit: RouterId, state: RouteState, choices: &mut Choices) {
-        let mut offer = |state, hops| {
-            choices.push(Choice { hops_left: hops as u16, ..self.hop(router, exit, state) });
-        };
+        let hop = |state, hops| Choice { hops_left: hops as u16, ..self.hop(router, exit, state) };
         match (&self.lattice, waypoint_in(state)) {
             (Lattice::HyperX(grid), Some(waypoint)) => {
-                let hops = |from, to| grid.differing_dimensions(from, to).count();
-                offer(state & FALLING, hops(router, exit));
-                if waypoint != router && waypoint != exit {
-                    offer(state, hops(router, waypoint) + hops(waypoint, exit));
+                choices.push(hop(state & FALLING, grid.distance(router, exit)));
+                if (waypoint != router) & (waypoint != exit) {
+                    let hops = grid.distance(router, waypoint) + grid.distance(waypoint, exit);
+                    choices.push(hop(state, hops));
                 }
             }
-            _ => [state, state ^ FALLING].into_iter().for_each(|order| offer(order, 1)),
+            _ => choices.extend([state, state ^ FALLING].map(|order| hop(order, 1))),
         }
     }
 
-    /// The size and stride of each dimension in which an adaptive detour may stray.
-    fn open_dimensions(
-        &self,
-        source: NodeId,
-        destination: NodeId,
-    ) -> impl Iterator<Item = (u32, u32)> {
-        let [from, to] = [source, destination].map(|node| self.topology.exit(node).router);
-        let grid = if let Lattice::HyperX(grid) = &self.lattice { Some(grid) } else { None };
-        grid.into_iter().flat_map(move |grid| grid.differing_dimensions(from, to))
+    #[inline(always)]
+    fn router_of(&self, node: NodeId) -> RouterId {
+        self.topology.exit(node).router
     }
 }
 
+#[inline(always)]
 fn waypoint_in(state: RouteState) -> Option<RouterId> {
     ((state >> WAYPOINT_SHIFT) as RouterId).checked_sub(1)
 }
@@ -175,31 +173,27 @@ impl Routing for RowColumn {
         }
     }
 
+    #[inline(always)]
     fn starts(&self, source: NodeId, destination: NodeId) -> u64 {
-        let waypoints = match self.detour {
-            Detour::Never => 1,
-            Detour::Always => self.topology.routers(),
-            Detour::Adaptive => {
-                self.open_dimensions(source, destination).map(|(size, _)| size).product()
+        let waypoints = match (self.detour, &self.lattice) {
+            (Detour::Never, _) => 1,
+            (Detour::Adaptive, Lattice::HyperX(grid)) => {
+                grid.span(self.router_of(source), self.router_of(destination))
             }
+            _ => self.topology.routers(),
         };
-        self.orders * u64::from(waypoints)
+        u64::from(waypoints) << self.order_bits
     }
 
+    #[inline(always)]
     fn start(&self, source: NodeId, destination: NodeId, index: u64) -> RouteState {
-        let (order, mut draw) = (index % self.orders, (index / self.orders) as u32);
-        let waypoint = match self.detour {
-            Detour::Never => None,
-            Detour::Always => Some(draw),
-            Detour::Adaptive => {
-                let stray = |router: RouterId, (size, stride): (u32, u32)| {
-                    let coordinate = draw % size;
-                    draw /= size;
-                    router - router / stride % size * stride + coordinate * stride
-                };
-                let home = self.topology.exit(source).router;
-                Some(self.open_dimensions(source, destination).fold(home, stray))
+        let (order, draw) = (index & u64::from(self.order_bits), (index >> self.order_bits) as u32);
+        let waypoint = match (self.detour, &self.lattice) {
+            (Detour::Never, _) => None,
+            (Detour::Adaptive, Lattice::HyperX(grid)) => {
+                Some(grid.router_in_span(self.router_of(source), self.router_of(destination), draw))
             }
+            _ => Some(draw),
         };
         let memory = waypoint.map_or(0, |router| RouteState::from(router + 1) << WAYPOINT_SHIFT);
         memory | order | self.selector.map_or(0, |_| UNDECIDED)

@@ -1,5 +1,21 @@
 //! Mixed-radix numbers as bit fields, so that routing needs no division.
 
+/// Where one digit lies among packed ones. The default has no bits, and so is always 0.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Field {
+    pub shift: u32,
+    /// Its bits, in their place.
+    pub bits: u32,
+}
+
+impl Field {
+    /// The digit.
+    #[inline(always)]
+    pub fn of(self, packed: u32) -> u32 {
+        (packed & self.bits) >> self.shift
+    }
+}
+
 /// The digits of every number below the product of some radices. Digit 0 varies fastest.
 #[derive(Debug, Clone)]
 pub(crate) struct Digits {
@@ -36,20 +52,16 @@ impl Digits {
         self.packed[number as usize]
     }
 
+    /// Where one digit lies.
+    #[inline]
+    pub fn field(&self, place: usize) -> Field {
+        let shift = self.shifts[place];
+        Field { shift, bits: (1 << self.shifts[place + 1]) - (1 << shift) }
+    }
+
     /// One digit.
     #[inline]
     pub fn digit(&self, packed: u32, place: usize) -> u32 {
-        (packed & ((1 << self.shifts[place + 1]) - 1)) >> self.shifts[place]
-    }
-
-    /// The same digits with those below `place` cleared.
-    #[inline]
-    pub fn clear_below(&self, packed: u32, place: usize) -> u32 {
-        packed & (u32::MAX << self.shifts[place])
-    }
-
-    /// The place whose field holds a bit.
-    pub fn place_of_bit(&self, bit: u32) -> usize {
-        self.shifts.partition_point(|&shift| shift <= bit) - 1
+        self.field(place).of(packed)
     }
 }

@@ -69,7 +69,6 @@ pub(crate) struct Level {
 pub struct FatTree {
     radix: u32,
     levels: Vec<Level>,
-    /// Digit l of a leaf's number is the port that leads to it from level l + 1.
     leaves: Digits,
     /// By router, its level and the digits of the first leaf below it.
     places: Vec<(u8, u32)>,
@@ -144,20 +143,14 @@ impl FatTree {
         self.places[router as usize].0.into()
     }
 
-    /// The port from a router above the leaves down to a leaf, if it is that leaf's ancestor.
-    #[inline]
-    pub(crate) fn port_down(&self, router: RouterId, leaf: RouterId) -> Option<PortId> {
-        let ((level, first_leaf), leaf) = (self.places[router as usize], self.leaves.packed(leaf));
-        (self.leaves.clear_below(leaf, level.into()) == first_leaf)
-            .then(|| self.leaves.digit(leaf, usize::from(level) - 1) as PortId)
+    /// The digits of the leaves' numbers. Digit l is the port that leads down from level l + 1.
+    pub(crate) fn leaves(&self) -> &Digits {
+        &self.leaves
     }
 
-    /// The level of two leaves' nearest common ancestors.
-    #[inline]
-    pub(crate) fn meeting_level(&self, one: RouterId, other: RouterId) -> usize {
-        let highest_difference =
-            (self.leaves.packed(one) ^ self.leaves.packed(other)).checked_ilog2();
-        highest_difference.map_or(0, |bit| self.leaves.place_of_bit(bit) + 1)
+    /// The digits of the first leaf below a router.
+    pub(crate) fn first_leaf(&self, router: RouterId) -> u32 {
+        self.places[router as usize].1
     }
 }
 

@@ -1,6 +1,6 @@
 //! HyperX, or the flattened butterfly: a grid in which each row is a complete graph.
 
-use super::{Digits, attach_nodes, index_among_others, port};
+use super::{Digits, Field, attach_nodes, index_among_others, port};
 use crate::Result;
 use crate::settings::Settings;
 use crate::topology::cube::{SIZE, Size};
@@ -21,8 +21,17 @@ pub struct HyperX {
     sizes: Vec<u32>,
     nodes_per_router: u32,
     coordinates: Digits,
-    /// For each bit of packed coordinates, its dimension and that dimension's first port.
-    owners: [(usize, u32); 32],
+    dimensions: Vec<Dimension>,
+    /// The dimension that owns each bit of packed coordinates.
+    owners: [Dimension; 33],
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Dimension {
+    coordinate: Field,
+    size: u32,
+    stride: u32,
+    first_port: u32,
 }
 
 impl HyperX {
@@ -37,25 +46,33 @@ impl HyperX {
             Builder::for_settings(settings, (routers, nodes, 0.0), |_| node_ports.end.into())
                 .map_err(|error| error.about(SIZE))?;
         let coordinates = Digits::new(&sizes);
+        let dimension = |number| Dimension {
+            coordinate: coordinates.field(number),
+            size: sizes[number],
+            stride: sizes[..number].iter().product(),
+            first_port: first_port(number),
+        };
+        let dimensions: Vec<_> = (0..sizes.len()).map(dimension).collect();
         let owners = std::array::from_fn(|bit| {
-            let dimension = coordinates.place_of_bit(bit as u32);
-            (dimension, first_port(dimension))
+            let owns = |it: &&Dimension| it.coordinate.bits.unbounded_shr(bit as u32) & 1 == 1;
+            dimensions.iter().find(owns).copied().unwrap_or_default()
         });
         for router in 0..coordinates.count() {
-            let (mut stride, mut first) = (1, 0);
-            for (dimension, &size) in sizes.iter().enumerate() {
-                let from = coordinates.digit(coordinates.packed(router), dimension);
+            for &Dimension { coordinate, size, stride, first_port } in &dimensions {
+                let from = coordinate.of(coordinates.packed(router));
                 for to in from + 1..size {
                     builder.two_way(
-                        port(router, first + index_among_others(from, to)),
-                        port(router + (to - from) * stride, first + index_among_others(to, from)),
+                        port(router, first_port + index_among_others(from, to)),
+                        port(
+                            router + (to - from) * stride,
+                            first_port + index_among_others(to, from),
+                        ),
                     );
                 }
-                (stride, first) = (stride * size, first + size - 1);
             }
         }
         attach_nodes(&mut builder, coordinates.count(), node_ports)?;
-        Ok(builder.finish(Self { sizes, nodes_per_router, coordinates, owners }))
+        Ok(builder.finish(Self { sizes, nodes_per_router, coordinates, dimensions, owners }))
     }
 
     /// Routers along each dimension.
@@ -68,27 +85,53 @@ impl HyperX {
         self.nodes_per_router
     }
 
-    /// The size and the stride of each dimension in which two routers differ.
-    pub(crate) fn differing_dimensions(
+    /// Each dimension, and whether two routers differ in it.
+    #[inline(always)]
+    fn differences(
         &self,
         router: RouterId,
         other: RouterId,
-    ) -> impl Iterator<Item = (u32, u32)> {
-        let digits = &self.coordinates;
-        let strides = self
-            .sizes
-            .iter()
-            .scan(1, |stride, &size| Some((size, std::mem::replace(stride, *stride * size))));
-        let differences = digits.packed(router) ^ digits.packed(other);
-        strides
-            .enumerate()
-            .filter(move |&(place, _)| digits.digit(differences, place) != 0)
-            .map(|(_, it)| it)
+    ) -> impl Iterator<Item = (&Dimension, bool)> {
+        let bits = self.coordinates.packed(router) ^ self.coordinates.packed(other);
+        self.dimensions.iter().map(move |it| (it, bits & it.coordinate.bits != 0))
+    }
+
+    /// The fewest hops between two routers.
+    #[inline(always)]
+    pub(crate) fn distance(&self, router: RouterId, other: RouterId) -> u32 {
+        self.differences(router, other).map(|(_, differs)| u32::from(differs)).sum()
+    }
+
+    /// How many routers agree with two others in each dimension in which those agree.
+    #[inline(always)]
+    pub(crate) fn span(&self, router: RouterId, other: RouterId) -> u32 {
+        self.differences(router, other)
+            .map(|(it, differs)| if differs { it.size } else { 1 })
+            .product()
+    }
+
+    /// The one of those routers that is numbered `index`.
+    #[inline(always)]
+    pub(crate) fn router_in_span(
+        &self,
+        router: RouterId,
+        other: RouterId,
+        mut index: u32,
+    ) -> RouterId {
+        let here = self.coordinates.packed(router);
+        let offset = |(dimension, differs): (&Dimension, bool)| {
+            let (size, kept) =
+                if differs { (dimension.size, 0) } else { (1, dimension.coordinate.of(here)) };
+            let coordinate = kept + index % size;
+            index /= size;
+            coordinate * dimension.stride
+        };
+        self.differences(router, other).map(offset).sum()
     }
 
     /// The port that corrects the lowest, or else the highest, dimension in which a router differs
-    /// from another.
-    #[inline]
+    /// from another. It means nothing if they are the same.
+    #[inline(always)]
     pub(crate) fn port_towards(
         &self,
         router: RouterId,
@@ -96,10 +139,10 @@ impl HyperX {
         is_falling: bool,
     ) -> PortId {
         let (here, there) = (self.coordinates.packed(router), self.coordinates.packed(other));
-        let bit = if is_falling { (here ^ there).ilog2() } else { (here ^ there).trailing_zeros() };
-        let (dimension, first) = self.owners[bit as usize];
-        let [from, to] = [here, there].map(|packed| self.coordinates.digit(packed, dimension));
-        (first + index_among_others(from, to)) as PortId
+        let bit =
+            if is_falling { (here ^ there | 1).ilog2() } else { (here ^ there).trailing_zeros() };
+        let Dimension { coordinate, first_port, .. } = self.owners[bit as usize];
+        (first_port + index_among_others(coordinate.of(here), coordinate.of(there))) as PortId
     }
 }
 

@@ -15,7 +15,7 @@ mod omega;
 mod tree;
 
 pub use crossbar::Crossbar;
-pub(crate) use digits::Digits;
+pub(crate) use digits::{Digits, Field};
 pub use dragonfly::Dragonfly;
 pub(crate) use dragonfly::Stretch;
 pub use express_mesh::ExpressMesh;

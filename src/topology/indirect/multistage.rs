@@ -1,10 +1,10 @@
 //! What the butterfly, omega and Beneš networks share: stages of routers, joined by one-way links.
 
-use super::{Digits, STAGES, port};
+use super::{Digits, Field, STAGES, port};
 use crate::Result;
 use crate::settings::Settings;
 use crate::topology::{Builder, ClosedForm, NODES_PER_ROUTER, Shape, Topology};
-use crate::units::{PortId, RouterId};
+use crate::units::RouterId;
 
 /// How a stage's outputs lead to the next stage's rows, whose numbers are written in base `radix`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -93,13 +93,15 @@ impl Multistage {
         self.stage_of[router as usize].into()
     }
 
-    /// The only port that leads to a router of the last stage, from a stage that is neither free
-    /// nor the last.
-    #[inline]
-    pub(crate) fn port_towards(&self, stage: usize, exit: RouterId) -> PortId {
-        let last = self.plan.exchanges.len();
-        let row = self.rows.packed(exit - last as u32 * self.rows.count());
-        self.rows.digit(row, last - 1 - stage) as PortId
+    /// The digits of a router's row.
+    pub(crate) fn row_of(&self, router: RouterId) -> u32 {
+        self.rows.packed(router % self.rows.count())
+    }
+
+    /// The digit of the last row that is the only port towards it, unless the stage is free or last.
+    pub(crate) fn tag_field(&self, stage: usize) -> Option<Field> {
+        let place = self.plan.exchanges.len().checked_sub(stage + 1)?;
+        (stage >= self.free_stages()).then(|| self.rows.field(place))
     }
 }
 
