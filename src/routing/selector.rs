@@ -68,6 +68,7 @@ impl Selector {
     ) {
         let rivals = || choices.iter().filter(|choice| !choice.escape);
         let winner = match self {
+            _ if choices.len() < 2 => None,
             Self::BestOfTwo if rivals().nth(1).is_some() => {
                 let count = rivals().count() as u64;
                 let draw = |turn| rivals().nth(chance.child(turn).below(count) as usize);

@@ -138,7 +138,7 @@ impl Pattern {
     }
 
     /// Draws a packet's destination.
-    #[inline]
+    #[inline(always)]
     pub fn destination(&self, source: NodeId, random: &mut Stream) -> NodeId {
         let share = self.favoured_share(source);
         let nodes = match share > 0.0 && random.random_bool(share) {
