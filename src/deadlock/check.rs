@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::channels::{Channels, Scope};
 use super::explore::{Detail, Plan, Survey};
+use super::flow::Flow;
 use super::limits::{Limits, TooLarge};
 use super::placement::{Order, place};
-use super::replay::{Flow, random_flows, trial};
+use super::replay::{random_flows, trial};
 use super::waits::Waits;
 use super::{Argument, Certificate, Check, Fault, Finding, Verdict, Witness, proof};
 use crate::Cancel;

@@ -7,6 +7,7 @@
 mod channels;
 mod check;
 mod explore;
+mod flow;
 mod graph;
 mod knot;
 mod knot_report;

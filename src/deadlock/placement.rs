@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::channels::{Channels, Vertex};
 use super::explore::Routes;
-use super::replay::{Flow, Launch};
+use super::flow::{Flow, Launch};
 use super::waits::{Trap, Wait};
 use super::{Blocker, LinkRole, Witness};
 use crate::units::{NodeId, VcMask};

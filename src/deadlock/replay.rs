@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::flow::Flow;
 use super::steered::Steered;
 use super::{KnotReport, Witness, knot};
 use crate::network::{Events, Network, NetworkSpec, Offer, Role};
 use crate::random::Seed;
-use crate::routing::RouteState;
-use crate::units::{Cycle, NodeId, PortId};
+use crate::units::{Cycle, NodeId};
 
 /// The least flit-hops that each kind of traffic is given in a replay.
 const REPLAY_FLIT_HOPS: u64 = 1 << 22;
@@ -21,23 +21,6 @@ const REPLAY_FLIT_HOPS: u64 = 1 << 22;
 const TRIAL_FLIT_HOPS: u64 = 1 << 18;
 /// The cycles before the first look for a knot. The gaps then grow with the run.
 const FIRST_LOOK_CYCLES: Cycle = 32;
-
-/// Packets from one node to another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Flow {
-    pub source: NodeId,
-    pub destination: NodeId,
-    pub class: u8,
-    /// How the packets should set out, if that matters.
-    pub launch: Option<Launch>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Launch {
-    pub start: RouteState,
-    /// The way out of the first router, unless they are to stay there.
-    pub port: Option<PortId>,
-}
 
 /// What became of a witness in the simulator.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::replay::{Flow, Launch};
+use super::flow::{Flow, Launch};
 use crate::network::NetworkSpec;
 use crate::routing::{Choices, Head, RouteState, Routing, Selector};
 use crate::topology::{Port, Topology};

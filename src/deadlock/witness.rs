@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::replay::Flow;
+use super::flow::Flow;
 use super::{KnotReport, Place};
 use crate::units::NodeId;
 

@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, PreEscaped, html};
 
 use super::Saved;
-use super::views::{SECTIONS, Subject, overview};
+use super::views::{SECTIONS, Subject, data, overview};
 
 /// By this a file is known to be one of these pages.
 pub const GENERATOR: &str = r#"<meta name="generator" content="flitsim">"#;
@@ -63,7 +63,7 @@ pub fn page(studies: Vec<Saved>) -> String {
                     noscript { p.note { "The networks are drawn by a script, which is turned off." } }
                 }
                 div #tip role="status" hidden {}
-                div #drawings hidden { (subject.drawings()) }
+                div #drawings hidden { (data(&subject.drawings())) }
                 script type="module" { (PreEscaped(SCRIPT)) }
             }
         }

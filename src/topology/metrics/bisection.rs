@@ -18,10 +18,10 @@ const START_ARCS: usize = 1 << 22;
 const MOST_GROWN_STARTS: usize = 16;
 
 /// Routers as vertices that can each go to either side.
-pub struct Parts {
-    pub graph: Adjacency,
+struct Parts {
+    graph: Adjacency,
     /// The live nodes on each vertex.
-    pub nodes: Vec<i64>,
+    nodes: Vec<i64>,
     /// By router, its vertex.
     vertices: Vec<u32>,
 }
@@ -50,9 +50,13 @@ impl Parts {
         Self { graph: Adjacency::undirected(nodes.len(), &edges), nodes, vertices }
     }
 
+    fn split(&self, sides: Vec<bool>) -> Split<'_> {
+        Split::new(&self.graph, &self.nodes, sides)
+    }
+
     /// Visits the splits in Gray-code order, so that each is one move from the last.
     fn try_all(&self) -> Score {
-        let mut split = Split::new(self, vec![false; self.nodes.len()]);
+        let mut split = self.split(vec![false; self.nodes.len()]);
         let scores = (1_u32..1 << (self.nodes.len() - 1)).map(|step| {
             split.flip(step.trailing_zeros() as usize);
             split.score()
@@ -70,7 +74,7 @@ impl Parts {
                 wanted -= self.nodes[vertex];
             }
         }
-        Split::new(self, sides).refined()
+        self.split(sides).refined()
     }
 
     /// All the vertices, breadth first from one.
@@ -109,7 +113,7 @@ impl Parts {
             order.extend(around().filter(|&next| !std::mem::replace(&mut is_listed[next], true)));
             visited += 1;
         }
-        Split::new(self, sides.into_iter().map(|side| side == Some(true)).collect()).refined()
+        self.split(sides.into_iter().map(|side| side == Some(true)).collect()).refined()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::bisection::Parts;
+use super::Adjacency;
 
 /// A pass gives up after this many moves that have not bettered its best.
 const PATIENCE_MOVES: usize = 2000;
@@ -18,7 +18,9 @@ pub struct Score {
 }
 
 pub struct Split<'a> {
-    parts: &'a Parts,
+    graph: &'a Adjacency,
+    /// The live nodes on each vertex.
+    nodes: &'a [i64],
     sides: Vec<bool>,
     /// By vertex, how many fewer links would be cut if it changed sides.
     gains: Vec<i64>,
@@ -32,14 +34,14 @@ fn sign(is_positive: bool) -> i64 {
 }
 
 impl<'a> Split<'a> {
-    pub fn new(parts: &'a Parts, sides: Vec<bool>) -> Self {
+    pub fn new(graph: &'a Adjacency, nodes: &'a [i64], sides: Vec<bool>) -> Self {
         let gain = |vertex: usize| {
-            parts.graph.neighbours(vertex).map(|next| sign(sides[next] != sides[vertex])).sum()
+            graph.neighbours(vertex).map(|next| sign(sides[next] != sides[vertex])).sum()
         };
         let gains: Vec<i64> = (0..sides.len()).map(gain).collect();
-        let links = (gains.iter().sum::<i64>() + parts.graph.arcs() as i64) / 4;
-        let excess = sides.iter().zip(&parts.nodes).map(|(&side, nodes)| sign(side) * nodes).sum();
-        Self { parts, sides, gains, excess, links }
+        let links = (gains.iter().sum::<i64>() + graph.arcs() as i64) / 4;
+        let excess = sides.iter().zip(nodes).map(|(&side, nodes)| sign(side) * nodes).sum();
+        Self { graph, nodes, sides, gains, excess, links }
     }
 
     pub fn score(&self) -> Score {
@@ -51,17 +53,17 @@ impl<'a> Split<'a> {
     pub fn flip(&mut self, vertex: usize) {
         let side = !self.sides[vertex];
         self.sides[vertex] = side;
-        self.excess += 2 * sign(side) * self.parts.nodes[vertex];
+        self.excess += 2 * sign(side) * self.nodes[vertex];
         self.links -= self.gains[vertex];
         self.gains[vertex] *= -1;
-        for next in self.parts.graph.neighbours(vertex) {
+        for next in self.graph.neighbours(vertex) {
             self.gains[next] += 2 * sign(self.sides[next] != side);
         }
     }
 
     /// The best score that passes of moves reach.
     pub fn refined(mut self) -> Score {
-        let size = self.parts.graph.arcs() + self.sides.len();
+        let size = self.graph.arcs() + self.sides.len();
         for _ in 0..(PASS_ARCS / size).clamp(1, MOST_PASSES) {
             let before = self.score();
             self.pass();
@@ -74,7 +76,7 @@ impl<'a> Split<'a> {
 
     /// Vertices queue by side, and apart from both if they have no nodes.
     fn queue_of(&self, vertex: usize) -> usize {
-        if self.parts.nodes[vertex] == 0 { 2 } else { usize::from(self.sides[vertex]) }
+        if self.nodes[vertex] == 0 { 2 } else { usize::from(self.sides[vertex]) }
     }
 
     /// Makes the best move off the heavier side again and again, even at a loss, with each vertex
@@ -101,7 +103,7 @@ impl<'a> Split<'a> {
             has_moved[vertex] = true;
             moves.push(vertex);
             // Among equal gains the latest goes first, which moves whole clusters.
-            for next in self.parts.graph.neighbours(vertex).filter(|&next| !has_moved[next]) {
+            for next in self.graph.neighbours(vertex).filter(|&next| !has_moved[next]) {
                 queues[self.queue_of(next)].push((self.gains[next], moves.len(), next));
             }
             if self.score() < best {

@@ -4,9 +4,10 @@ use maud::{Markup, html};
 
 use super::Subject;
 use super::curves::load_axis;
-use super::plot::{Dot, Plot, Shape, colour_class, grid, tip};
+use super::markers::{colour_class, swatch};
+use super::plot::{Dot, Plot, Shape, grid, tip};
 use super::subject::Entry;
-use super::widgets::{number, swatch, tabs};
+use super::widgets::{number, tabs};
 use crate::measure::{Distribution, Latency};
 use crate::report::html::atlas::shown_run;
 use crate::report::plot::Axis;

@@ -3,6 +3,7 @@
 mod curves;
 mod deadlock;
 mod latency;
+mod markers;
 mod network;
 mod overview;
 mod plot;
@@ -18,6 +19,7 @@ use maud::Markup;
 
 pub use overview::overview;
 pub use subject::Subject;
+pub use widgets::data;
 
 type View = fn(&Subject) -> Option<Markup>;
 

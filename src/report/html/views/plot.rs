@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use maud::{Markup, html};
 
-use super::widgets::{data, swatch};
+use super::markers::{Pixel, colour_class, markers, swatch};
+use super::widgets::data;
 use crate::report::plot::{Axis, Point, Reference, Scale};
 
 const WIDTH: f64 = 560.0;
@@ -14,17 +15,6 @@ const RIGHT: f64 = WIDTH - 18.0;
 const BOTTOM: f64 = HEIGHT - 44.0;
 /// The width of a character of a tick's label.
 const CHARACTER: f64 = 7.0;
-/// The colours in `theme.css`. Their number is prime to that of the markers.
-const COLOURS: usize = 7;
-const MARKERS: [&str; 4] = [
-    "m-3.6 0a3.6 3.6 0 1 0 7.2 0a3.6 3.6 0 1 0-7.2 0",
-    "m-3.3-3.3h6.6v6.6h-6.6z",
-    "m0-4.8l4.5 8h-9z",
-    "m0-4.8l4.8 4.8l-4.8 4.8l-4.8-4.8z",
-];
-
-type Pixel = (f64, f64);
-
 pub struct Plot {
     pub title: String,
     pub x: Axis,
@@ -96,22 +86,6 @@ impl Plot {
 pub fn grid(plots: impl IntoIterator<Item = Plot>) -> Option<Markup> {
     let figures: Vec<_> = plots.into_iter().filter_map(|plot| plot.render()).collect();
     (!figures.is_empty()).then(|| html! { div.grid { @for figure in &figures { (figure) } } })
-}
-
-pub fn colour_class(colour: usize) -> String {
-    format!("c{}", colour % COLOURS)
-}
-
-/// Each shape comes filled, then hollow.
-pub fn marker(colour: usize, at: Pixel) -> Markup {
-    markers(colour, &[at])
-}
-
-fn markers(colour: usize, places: &[Pixel]) -> Markup {
-    let shape = MARKERS[colour % MARKERS.len()];
-    let outline: String = places.iter().map(|(x, y)| format!("M{x} {y}{shape}")).collect();
-    let is_hollow = colour / MARKERS.len() % 2 == 1;
-    html! { path.marker.hollow[is_hollow].(colour_class(colour)) d=(outline) {} }
 }
 
 /// A plot with one choice of scales.

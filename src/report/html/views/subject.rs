@@ -2,9 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use maud::Markup;
-
-use super::widgets::data;
 use crate::report::html::Saved;
 use crate::report::html::atlas::{MOST_SHEETS, Sheet};
 use crate::report::html::drawing::Drawing;
@@ -103,9 +100,8 @@ impl Subject {
         &self.drawings[number]
     }
 
-    /// The drawings, for the script.
-    pub fn drawings(&self) -> Markup {
-        data(&self.drawings)
+    pub fn drawings(&self) -> &[Drawing] {
+        &self.drawings
     }
 
     /// What all the curves have in common: `8×8 mesh, dimension-order routing, uniform traffic`.

@@ -3,7 +3,7 @@
 use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
-use super::plot::marker;
+use super::markers::swatch;
 use super::subject::Entry;
 use crate::report::run::load_text;
 use crate::report::text::{TextTable, grouped};
@@ -46,10 +46,6 @@ pub fn prose(text: &str) -> Markup {
 /// A curve's marker and label.
 pub fn name(entry: &Entry) -> Markup {
     html! { span.name { (swatch(entry.colour)) span { (entry.label()) } } }
-}
-
-pub fn swatch(colour: usize) -> Markup {
-    html! { svg.swatch viewBox="-7 -7 14 14" aria-hidden="true" { (marker(colour, (0.0, 0.0))) } }
 }
 
 /// A number with about four digits, or all those of a whole number.
