@@ -13,7 +13,8 @@ use std::path::Path;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::settings::{Origin, Settings, nearest};
-use crate::topology::{KIND, graph};
+use crate::study::catalogue;
+use crate::topology::{KIND, families, graph};
 use crate::{Error, Result};
 
 const MOST_FILE_BYTES: u64 = 1 << 24;
@@ -40,12 +41,8 @@ pub fn load_with(name: &str, arguments: &[String]) -> Result<Settings> {
         if let Some(preset) = presets::find(name) {
             return overridden(preset.settings()?, arguments);
         }
-        if let Some(guess) = nearest(name, presets::PRESETS.iter().map(|preset| preset.name)) {
-            return Err(Error::new(
-                "there is no such file or preset",
-                format!("did you mean `{guess}`?"),
-            )
-            .at(name));
+        if let Some(remedy) = guess_meaning(name) {
+            return Err(Error::new("there is no such file or preset", remedy).at(name));
         }
     }
     if graph::is_listing(path)? {
@@ -60,6 +57,17 @@ pub fn load_with(name: &str, arguments: &[String]) -> Result<Settings> {
         return booksim::translate(path, &text, arguments);
     }
     overridden(toml_file::parse(path, &text)?, arguments)
+}
+
+/// What a word that is neither a file nor a preset was probably meant to be.
+fn guess_meaning(word: &str) -> Option<String> {
+    if catalogue().iter().any(|key| key.name == word) {
+        return Some(format!("write a setting with no spaces, as {word}=VALUE"));
+    } else if families().any(|family| family.names.contains(&word)) {
+        return Some(format!("choose a topology with {KIND}={word}"));
+    }
+    let guess = nearest(word, presets::PRESETS.iter().map(|preset| preset.name))?;
+    Some(format!("did you mean `{guess}`?"))
 }
 
 /// An anynet listing alone is a network, with flitsim's defaults for all else.

@@ -200,7 +200,10 @@ impl Settings {
             return Ok(());
         };
         let leaf = |name: &str| name.rsplit('.').next().map(str::to_owned);
-        let guess = names().find(|known| leaf(known) == leaf(name)).or(nearest(name, names()));
+        // A section's name alone stands for its first setting, such as `topology.kind`.
+        let in_section = |known: &&str| known.split_once('.').is_some_and(|it| it.0 == name);
+        let guess = names().find(|known| leaf(known) == leaf(name));
+        let guess = guess.or(names().find(in_section)).or(nearest(name, names()));
         let remedy = guess.map_or("`flitsim settings` lists them all".to_owned(), |guess| {
             format!("did you mean `{guess}`?")
         });

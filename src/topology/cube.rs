@@ -12,6 +12,7 @@ use crate::units::{PortId, RouterId};
 crate::keys! {
     /// Routers along each dimension of a mesh, torus or HyperX, as `[8, 8]` or `"8x8"`. One number for
     /// a ring or linear array, or for the nodes of a crossbar or bus.
+    /// A hypercube takes `topology.dimensions`.
     pub SIZE: Size = "topology.size", range 1..=MOST_ROUTERS;
     /// Dimensions of a hypercube, which has 2 to that power routers.
     pub(crate) DIMENSIONS: u32 = "topology.dimensions", range 0..=24;
