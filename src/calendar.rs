@@ -19,6 +19,7 @@ pub(crate) struct Calendar<T> {
     now: Cycle,
     far: BinaryHeap<Reverse<Far<T>>>,
     far_count: u64,
+    going_far: Vec<T>,
 }
 
 impl<T> Calendar<T> {
@@ -33,6 +34,7 @@ impl<T> Calendar<T> {
             now: 0,
             far: BinaryHeap::new(),
             far_count: 0,
+            going_far: Vec::new(),
         }
     }
 
@@ -56,15 +58,27 @@ impl<T> Calendar<T> {
         }
     }
 
+    /// Lets `add` append items that are due in one cycle.
+    #[inline(always)]
+    pub fn extend(&mut self, due: Cycle, add: impl FnOnce(&mut Vec<T>)) {
+        let (is_near, slot) = (self.is_near(due), self.slot_of(due));
+        add(if is_near { &mut self.slots[slot] } else { &mut self.going_far });
+        if !is_near {
+            self.send_far(due);
+        }
+    }
+
+    #[cold]
+    fn send_far(&mut self, due: Cycle) {
+        let mut items = std::mem::take(&mut self.going_far);
+        items.drain(..).for_each(|item| self.push_far(due, item));
+        self.going_far = items;
+    }
+
     /// Moves all of `items` in.
     #[inline(always)]
     pub fn append(&mut self, due: Cycle, items: &mut Vec<T>) {
-        let (is_near, slot) = (self.is_near(due), self.slot_of(due));
-        match &mut self.slots[slot] {
-            _ if !is_near => items.drain(..).for_each(|item| self.push_far(due, item)),
-            slot if slot.is_empty() => std::mem::swap(slot, items),
-            slot => slot.append(items),
-        }
+        self.extend(due, |slot| move_all(items, slot));
     }
 
     #[cold]
@@ -90,17 +104,10 @@ impl<T> Calendar<T> {
         &mut self.slots[slot]
     }
 
-    /// As [`take`](Self::take), replacing the contents of `items`.
-    #[inline]
-    pub fn swap_out(&mut self, now: Cycle, items: &mut Vec<T>) {
-        items.clear();
-        std::mem::swap(self.due(now), items);
-    }
-
     /// As [`take`](Self::take), appending to `items`.
     #[inline]
     pub fn move_into(&mut self, now: Cycle, items: &mut Vec<T>) {
-        items.append(self.due(now));
+        move_all(self.due(now), items);
     }
 
     #[cold]
@@ -158,6 +165,16 @@ impl<T> Calendar<T> {
         let near = (self.now..self.now + self.slots.0.len() as Cycle)
             .flat_map(|due| self.slots[self.slot_of(due)].iter().map(move |item| (due, item)));
         near.chain(self.far.iter().map(|Reverse(far)| (far.order.0, &far.item)))
+    }
+}
+
+/// Appends one list to another, without copying if that is empty.
+#[inline(always)]
+fn move_all<T>(from: &mut Vec<T>, to: &mut Vec<T>) {
+    if to.is_empty() {
+        std::mem::swap(from, to);
+    } else if !from.is_empty() {
+        to.append(from);
     }
 }
 

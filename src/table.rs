@@ -4,10 +4,11 @@
 //! assertions, such as the tests, keep them. Every index is the id of a link, lane, packet or list
 //! entry that the engine derived from the topology, whose builder checks it. Three kinds of number
 //! come from outside, and are checked where they enter: the counts of VCs and classes in
-//! `Network::tiled`, an offer's nodes and class by `Limits`, and a routing's port in `Suitor::new`.
+//! `Network::tiled`, an offer's nodes and class by `Limits`, and a routing's port in `Ports::output`.
 //! A routing's VCs only ever narrow a link's own set.
 #![allow(unsafe_code)]
 
+use std::hint::select_unpredictable;
 use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
 
 #[inline(always)]
@@ -21,6 +22,12 @@ fn in_bounds(index: usize, len: usize) -> usize {
 /// Records indexed by an id that the engine made itself, or has checked.
 #[derive(Debug, Clone)]
 pub(crate) struct Table<T>(pub Vec<T>);
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
 
 /// A table's records as a slice, whose address a loop can keep in a register.
 #[derive(Debug)]
@@ -184,6 +191,18 @@ pub(crate) fn pick<T: Copy>(list: &mut Vec<T>, items: &[T], keep: impl Fn(&T) ->
     });
 }
 
+/// Keeps the items that pass a test, without a branch.
+#[inline(always)]
+pub(crate) fn retain<T: Copy>(list: &mut Vec<T>, mut passes: impl FnMut(T) -> bool) {
+    let (items, mut kept) = (&mut list[..], 0);
+    for index in 0..items.len() {
+        let item = items[index];
+        items[in_bounds(kept, items.len())] = item;
+        kept += usize::from(passes(item));
+    }
+    list.truncate(kept);
+}
+
 /// Moves the items that pass a test from `list` to the end of `passing`, without a branch.
 #[inline(always)]
 pub(crate) fn partition<T: Copy>(
@@ -191,15 +210,29 @@ pub(crate) fn partition<T: Copy>(
     passing: &mut Vec<T>,
     mut passes: impl FnMut(T) -> bool,
 ) {
-    let mut kept = 0;
     Picker::fill([passing], list.len(), |[passing]| {
-        let items = &mut list[..];
-        for index in 0..items.len() {
-            let (item, passes) = (items[index], passes(items[index]));
+        retain(list, |item| {
+            let passes = passes(item);
             passing.keep_if(passes, item);
-            items[in_bounds(kept, items.len())] = item;
-            kept += usize::from(!passes);
+            !passes
+        });
+    });
+}
+
+/// Appends each item to the second list if it passes a test and else to the first, without a branch.
+#[inline(always)]
+pub(crate) fn split<T: Copy>(items: &[T], lists: [&mut Vec<T>; 2], passes: impl Fn(&T) -> bool) {
+    Picker::fill(lists, items.len(), |[failing, passing]| {
+        for item in items {
+            let passes = passes(item);
+            debug_assert!(failing.next < failing.end && passing.next < passing.end);
+            // SAFETY: `fill` has made room for every item in either list.
+            unsafe {
+                let next = select_unpredictable(passes, passing.next, failing.next);
+                next.write(*item);
+                passing.next = select_unpredictable(passes, next.add(1), passing.next);
+                failing.next = select_unpredictable(passes, failing.next, next.add(1));
+            }
         }
     });
-    list.truncate(kept);
 }

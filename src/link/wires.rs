@@ -14,6 +14,7 @@ pub(crate) type LaneId = u32;
 
 /// A lane with its link, which would take a division to find.
 #[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
 pub(crate) struct LaneRef {
     pub lane: LaneId,
     pub link: LinkId,
@@ -52,6 +53,9 @@ pub(crate) struct WireRules {
     nodes_keep_up: bool,
     /// The least time from a flit's winning a switch until it or its credit is at another router.
     pub least_crossing_cycles: Cycle,
+    /// The least and the most cycles until a flit that is sent next is in a router. Absent if a link
+    /// can hold up a flit that has a credit.
+    pub free_flight_cycles: Option<(u32, u32)>,
 }
 
 /// Everything in flight on a region's links.
@@ -108,7 +112,20 @@ impl WireRules {
         };
         let least_crossing_cycles =
             timings(LinkKind::Inner).map(crossing_cycles).min().unwrap_or(1).into();
-        Self { pipeline, longest_cycles, is_paced, nodes_keep_up, least_crossing_cycles }
+        // Sources send before the switches do, so their next turn is a cycle later.
+        let flights = || {
+            let inner = timings(LinkKind::Inner).map(|it| pipeline.flit_cycles + it.flit_cycles);
+            inner.chain(timings(LinkKind::Injection).map(|it| 2 + it.flit_cycles))
+        };
+        let is_free = !is_paced && settings.watermarks.is_none();
+        Self {
+            pipeline,
+            longest_cycles,
+            is_paced,
+            nodes_keep_up,
+            least_crossing_cycles,
+            free_flight_cycles: flights().min().zip(flights().max()).filter(|_| is_free),
+        }
     }
 
     fn follows_each_link(&self, topology: &Topology) -> bool {
@@ -229,10 +246,10 @@ impl Wires {
         }
     }
 
-    /// The same for any link between routers, if they are all alike.
+    /// The same for any link of one kind, if they are all alike.
     #[inline(always)]
-    pub fn common_arrival(&self, sent: Cycle) -> Option<Cycle> {
-        self.wires.0.is_empty().then(|| self.arrival(sent, 0, LinkKind::Inner))
+    pub fn common_arrival(&self, sent: Cycle, kind: LinkKind) -> Option<Cycle> {
+        self.wires.0.is_empty().then(|| self.arrival(sent, 0, kind))
     }
 
     /// Sends the flits that crossed a switch, and a credit back for each. It empties `moves`.

@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 
+use crate::link::timing::LinkKind;
 use crate::link::wires::{LaneId, LaneRef, Wires};
-use crate::router::buffers::{Buffers, Front};
-use crate::router::packet::{NO_PACKET, Packet};
+use crate::router::buffers::Buffers;
+use crate::router::packet::{Handle, NO_PACKET, Packet};
+use crate::router::suitor::Suitor;
 use crate::table::{Table, partition, prefetch};
 use crate::topology::Topology;
 use crate::topology::region::Region;
@@ -21,8 +23,8 @@ const RECIPROCAL_BITS: u32 = 35;
 pub(super) struct Mail {
     /// The flits and the credits that fall due in each cycle from the end of the round.
     lanes: Vec<[Vec<LaneId>; 2]>,
-    /// Each with the lane that it enters, and the cycle in which it can start there.
-    packets: Vec<(LaneRef, Cycle, Packet)>,
+    /// Each is at the lane that it enters, and `arrived` is the cycle in which it can start there.
+    packets: Vec<Packet>,
 }
 
 impl Mail {
@@ -56,6 +58,7 @@ pub(super) struct Border {
     vcs: u32,
     reciprocal_of_vcs: u64,
     crossing: Vec<LaneId>,
+    handles: Vec<Handle>,
 }
 
 impl Border {
@@ -96,6 +99,7 @@ impl Border {
             vcs,
             reciprocal_of_vcs: (1_u64 << RECIPROCAL_BITS).div_ceil(vcs.into()),
             crossing: Vec::new(),
+            handles: Vec::new(),
         }
     }
 
@@ -123,11 +127,28 @@ impl Border {
         (&mut self.neighbours[place].outbox, LaneRef { lane, link })
     }
 
-    /// Posts a copy of a packet. The original stays until its tail has left.
-    #[inline]
-    pub fn post_packet(&mut self, to: LaneRef, arrival: Cycle, packet: &Packet) {
-        let (mail, to) = self.across(to);
-        mail.packets.push((to, arrival, Packet { next: NO_PACKET, ..*packet }));
+    pub fn is_crossed_by(&self, link: LinkId) -> bool {
+        self.exists() && self.far_ends[link] != 0
+    }
+
+    /// Takes the packets that are about to reach another tile off a list, and posts copies. An
+    /// original stays until its tail has left.
+    #[inline(never)]
+    pub fn post_packets(
+        &mut self,
+        handles: &mut Vec<Handle>,
+        sent: Cycle,
+        wires: &Wires,
+        Buffers { packets, ports, .. }: &Buffers,
+    ) {
+        partition(handles, &mut self.handles, |it| ports.links[packets[it].suitor.at.link].leaves);
+        while let Some(handle) = self.handles.pop() {
+            let packet = &packets[handle];
+            let arrival = wires.arrival(sent, packet.suitor.at.lane, LinkKind::Inner);
+            let (mail, at) = self.across(packet.suitor.at);
+            let suitor = Suitor { at, ..packet.suitor };
+            mail.packets.push(Packet { suitor, arrived: arrival, next: NO_PACKET, ..*packet });
+        }
     }
 
     /// Posts the flits and credits that fall due in `cycles`, at the end of a round.
@@ -162,10 +183,15 @@ impl Border {
                     calendar.edit(now, due..due + 1, |_, due_lanes| due_lanes.append(lanes));
                 }
             }
-            for (at, arrival, packet) in inbox.packets.drain(..) {
-                let packet = buffers.packets.insert(packet);
-                buffers.enqueue(Front { at, packet }, arrival);
+            for lot in inbox.packets.chunk_by(|a, b| a.arrived == b.arrived) {
+                for packet in lot {
+                    buffers.expect(packet.flits);
+                    self.handles.push(buffers.packets.insert(*packet));
+                }
+                buffers.enter(&self.handles, lot[0].arrived);
+                self.handles.clear();
             }
+            inbox.packets.clear();
         }
     }
 

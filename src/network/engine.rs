@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use bitvec::bitvec;
+
 use super::border::Border;
 use super::instruments::Instruments;
 use super::sinks::Sinks;
@@ -12,13 +14,16 @@ use crate::link::wires::{Departure, LaneRef, WireRules, Wires};
 use crate::random::Seed;
 use crate::router::Buffering;
 use crate::router::allocator::Allocator;
-use crate::router::buffers::{Buffers, Link};
+use crate::router::buffers::Buffers;
 use crate::router::clock::Tick;
 use crate::router::connection::Connection;
+use crate::router::demand::Demand;
+use crate::router::ports::Link;
 use crate::router::route_computation::RouteComputation;
 use crate::router::switch::Switch;
+use crate::router::trains::Foresight;
 use crate::router::vc_allocation::VcAllocation;
-use crate::table::{Records, Spot, partition, prefetch};
+use crate::table::prefetch;
 use crate::topology::Topology;
 use crate::topology::region::Region;
 use crate::units::{Channel, Cycle};
@@ -53,8 +58,10 @@ impl Engine {
     ) -> Self {
         let NetworkSpec { topology, routing, router, endpoint, .. } = spec;
         let wires = Wires::new(topology, &region, &spec.link, rules);
-        let buffers = Buffers::new(topology, &region, router, endpoint.queue_packets, &wires);
-        let routers = region.routers.len() as u32;
+        let mut buffers =
+            Buffers::new(topology, &region, (router, routing), endpoint.queue_packets, &wires);
+        let foresight = Foresight::new(router, rules)
+            .filter(|_| routing.selector().is_none() && count_demand(&mut buffers, &border));
         Self {
             topology: Arc::clone(topology),
             limits: Limits::of(spec),
@@ -66,8 +73,8 @@ impl Engine {
                 spec.selector,
                 Seed::new(seed, "selector"),
             ),
-            vc_allocation: VcAllocation::new(router, routers),
-            switch: Switch::new(&buffers, &wires, routers),
+            vc_allocation: VcAllocation::new(router, buffers.ports.routers()),
+            switch: Switch::new(&buffers, &wires, foresight),
             sinks: Sinks::new(spec, &region, wires.longest_cycles()),
             region,
             wires,
@@ -93,7 +100,8 @@ impl Engine {
     pub fn prefetch(&self) {
         prefetch(&self.buffers.counts.0);
         self.switch.prefetch();
-        prefetch(&self.buffers.links.0);
+        prefetch(&self.buffers.ports.links.0);
+        prefetch(&self.buffers.demand.0.0);
         prefetch(&self.buffers.packets.records.0);
         prefetch(&self.buffers.lanes.0);
         prefetch(&self.buffers.turns.0);
@@ -126,11 +134,7 @@ impl Engine {
 
         for tick in self.buffers.settings.clock.ticks(now) {
             changed |= self.allocate_vcs((now, tick), allocator);
-            for group in 0..self.switch.groups.len() {
-                if !self.switch.is_idle(group, &self.vc_allocation) {
-                    changed |= self.cross_switches((now, tick), group, allocator);
-                }
-            }
+            changed |= self.cross_switches((now, tick), allocator);
         }
         self.wires.end_cycle(now);
         changed
@@ -141,9 +145,9 @@ impl Engine {
     fn allocate_vcs(&mut self, (now, tick): (Cycle, Tick), allocator: &mut Allocator) -> bool {
         let Self { buffers, route_computation, vc_allocation, .. } = self;
         route_computation.route(tick, buffers);
-        if !route_computation.suitors.0.is_empty() {
-            vc_allocation.allocate(tick, &mut route_computation.suitors, buffers, allocator);
-            route_computation.drop_granted();
+        if !route_computation.suitors.is_empty() {
+            vc_allocation.allocate(tick, &route_computation.suitors, buffers, allocator);
+            route_computation.drop_granted(vc_allocation.granted.len(), buffers);
         }
         self.observe(|it, engine| it.after_vc_allocation(now, engine));
         let Self { buffers, vc_allocation, switch, .. } = self;
@@ -152,44 +156,78 @@ impl Engine {
         any_granted
     }
 
-    /// Moves the flits of one group of routers. Returns whether any moved.
-    #[inline(never)]
-    fn cross_switches(
-        &mut self,
-        (now, tick): (Cycle, Tick),
-        group: usize,
-        allocator: &mut Allocator,
-    ) -> bool {
-        self.observe(|it, engine| it.before_switch(group, engine));
-        let Self { wires, buffers, vc_allocation, switch, .. } = self;
-        switch.step((now, tick), group, vc_allocation, buffers, wires, allocator);
-        self.observe(|it, engine| it.after_switch((now, tick), group, engine));
-        let Self { wires, buffers, route_computation, switch, border, sinks, .. } = self;
-        let (traversal, connections, router) =
-            (&mut switch.traversal, &*switch.groups[group], &buffers.settings);
-        if traversal.moves.to.is_empty() {
+    /// Moves flits through the switches and onto the wires. Returns whether any moved.
+    #[inline(always)]
+    fn cross_switches(&mut self, (now, tick): (Cycle, Tick), allocator: &mut Allocator) -> bool {
+        self.switch.run_trains(tick, &mut self.buffers);
+        self.observe(|it, engine| it.after_trains(now, engine));
+        for group in 0..self.switch.groups.len() {
+            if self.switch.is_idle(group, &self.vc_allocation) {
+                continue;
+            }
+            self.observe(|it, engine| it.before_switch(group, engine));
+            let Self { wires, buffers, vc_allocation, switch, .. } = self;
+            switch.step((now, tick), group, vc_allocation, buffers, wires, allocator);
+            self.observe(|it, engine| it.after_switch((now, tick), group, engine));
+            self.switch.collect_finished(group);
+        }
+        let Self { wires, buffers, switch, .. } = self;
+        let (moves, router) = (&mut switch.traversal.moves, &buffers.settings);
+        if moves.to.is_empty() {
             return false;
         }
-        self.new_flit_hops += traversal.moves.to.len() as u64;
-
+        self.new_flit_hops += moves.to.len() as u64;
         let sent =
             router.clock.cycle_after(tick, router.switch_alloc_cycles + router.crossbar_cycles);
         let credits = router.clock.cycle_after(tick, router.switch_alloc_cycles);
-        wires.carry(Departure { now, flits: sent, credits }, &mut traversal.moves);
-        if border.exists() {
-            announce_abroad(&mut traversal.announcing, connections, sent, wires, buffers, border);
+        wires.carry(Departure { now, flits: sent, credits }, moves);
+        if !switch.traversal.announcing.is_empty() {
+            self.announce(sent);
         }
-        announce(&traversal.announcing, connections, sent, wires, buffers);
-        if buffers.settings.buffering == Buffering::Damq {
-            traversal
-                .finished
-                .iter()
-                .for_each(|&index| route_computation.advance_queue(&connections[index]));
+        if !self.switch.traversal.finished.0.is_empty() {
+            self.finish(sent, tick);
         }
-        finish(&traversal.finished, connections, (sent, tick), wires, buffers, sinks);
-        switch.drop_finished(group);
         self.observe(|it, engine| it.after_wires(engine));
         true
+    }
+
+    /// Queues packets at the routers that they are about to reach, or posts them to other tiles.
+    #[inline(always)]
+    fn announce(&mut self, sent: Cycle) {
+        let Self { wires, buffers, border, switch, .. } = self;
+        let packets = &mut switch.traversal.announcing;
+        if border.exists() {
+            border.post_packets(packets, sent, wires, buffers);
+        }
+        buffers.enter_from(wires, packets, sent, LinkKind::Inner);
+        packets.clear();
+    }
+
+    /// Frees what packets held whose tails have moved, hands those that have left the last router to
+    /// their nodes, and forgets those that another tile has.
+    #[inline(never)]
+    fn finish(&mut self, sent: Cycle, tick: Tick) {
+        let Self { wires, buffers, route_computation, switch, sinks, .. } = self;
+        let finished = &mut switch.traversal.finished;
+        if buffers.settings.buffering == Buffering::Damq {
+            finished.0.iter().for_each(|connection| route_computation.advance_queue(connection));
+        }
+        buffers.release(finished, tick);
+        // In order, since with output speed-up two packets can finish at one node.
+        for index in 0..buffers.leaving.len() {
+            let Connection { packet, to_link, to_lane, .. } = finished[buffers.leaving[index]];
+            let Link { leaves, target: node, .. } = buffers.ports.links[to_link];
+            if leaves {
+                buffers.packets.remove(packet);
+            } else {
+                let destination = buffers.packets[packet].offer.destination;
+                assert!(node == destination, "the routing took a packet to the wrong node");
+                buffers.refund_ejection(to_lane);
+                sinks.receive(packet, wires.arrival(sent, to_lane, LinkKind::Ejection), buffers);
+            }
+        }
+        buffers.leaving.clear();
+        finished.0.clear();
     }
 
     /// The topology's channel into which a lane sends.
@@ -208,78 +246,27 @@ impl Engine {
         let clock = self.buffers.settings.clock;
         let limit = self.sinks.next_due(self.wires.next_due(limit));
         let tick =
-            self.switch.forming.next_due(self.buffers.routing.next_due(clock.first_tick(limit)));
+            self.switch.forming.next_due(self.buffers.asking.next_due(clock.first_tick(limit)));
         // The sources' calendar is the longest to search, so it comes last.
         self.sources.next_due(clock.cycle_of(tick).min(limit))
     }
 }
 
-/// Queues packets at the routers that they are about to reach.
-#[inline(never)]
-fn announce(
-    indices: &[Spot],
-    connections: &Records<Connection>,
-    sent: Cycle,
-    wires: &Wires,
-    buffers: &mut Buffers,
-) {
-    let fronts = indices.iter().map(|&index| connections[index].onward());
-    match wires.common_arrival(sent).filter(|_| buffers.settings.buffering == Buffering::Fifo) {
-        Some(arrival) => buffers.enqueue_all(fronts, arrival),
-        None => fronts
-            .for_each(|it| buffers.enqueue(it, wires.arrival(sent, it.at.lane, LinkKind::Inner))),
-    }
-}
-
-/// Posts the packets that are about to reach another tile, and takes them off the list.
-#[inline(never)]
-fn announce_abroad(
-    indices: &mut Vec<Spot>,
-    connections: &Records<Connection>,
-    sent: Cycle,
-    wires: &Wires,
-    buffers: &mut Buffers,
-    border: &mut Border,
-) {
-    let abroad = &mut buffers.leaving;
-    partition(indices, abroad, |spot| buffers.links[connections[spot].to_link].leaves);
-    for connection in abroad.iter().map(|&spot| &connections[spot]) {
-        let arrival = wires.arrival(sent, connection.to_lane, LinkKind::Inner);
-        border.post_packet(connection.to(), arrival, &buffers.packets[connection.packet]);
-    }
-    abroad.clear();
-}
-
-/// Frees what packets held whose tails have moved, hands those that have left the last router to
-/// their nodes, and forgets those that another tile has.
-#[inline(never)]
-fn finish(
-    finished: &[Spot],
-    connections: &Records<Connection>,
-    (sent, tick): (Cycle, Tick),
-    wires: &Wires,
-    buffers: &mut Buffers,
-    sinks: &mut Sinks,
-) {
-    buffers.release(finished, connections, tick);
-    // In order, since with output speed-up two packets can finish at one node.
-    for index in 0..buffers.leaving.len() {
-        let connection = &connections[buffers.leaving[index]];
-        let Link { leaves, target: node, .. } = buffers.links[connection.to_link];
-        if leaves {
-            buffers.packets.remove(connection.packet);
-        } else {
-            let destination = buffers.packets[connection.packet].offer.destination;
-            assert!(node == destination, "the routing took a packet to the wrong node");
-            buffers.refund_ejection(connection.to_lane);
-            sinks.receive(
-                connection.packet,
-                wires.arrival(sent, connection.to_lane, LinkKind::Ejection),
-                buffers,
-            );
+/// Starts counting who wants which link, unless most routers are on the border. Such a router hears
+/// late of the packets from other tiles, so no train may run in it.
+fn count_demand(buffers: &mut Buffers, border: &Border) -> bool {
+    let Buffers { ports, .. } = buffers;
+    let mut is_unknown = bitvec![0; ports.links.0.len()];
+    for (id, link) in (0..).zip(&ports.links.0) {
+        if border.is_crossed_by(id) && !link.ejects {
+            ports.outputs(link.target).for_each(|output| is_unknown.set(output as usize, true));
         }
     }
-    buffers.leaving.clear();
+    let pays = is_unknown.count_ones() * 2 <= is_unknown.len();
+    if pays {
+        buffers.demand = Demand::new(is_unknown.len() as u32, |link| is_unknown[link as usize]);
+    }
+    pays
 }
 
 #[cfg(test)]
@@ -312,11 +299,11 @@ mod tests {
                     events.deliveries.iter().map(|it| it.offer.flits * (it.hops + 1)).sum::<u32>();
             }
             assert_eq!((network.packets_held(), network.flit_hops()), (0, flit_hops.into()));
-            let Buffers { counts, lanes, links, free, settings, .. } =
+            let Buffers { counts, lanes, ports, free, settings, .. } =
                 &network.rounds.tiles[0].engine.buffers;
             assert!(free.0.iter().all(|free| free.len() == settings.vcs));
             for lane in 0..lanes.0.len() as u32 {
-                let (counts, ejects) = (&counts[lane], links[lane / settings.vcs].ejects);
+                let (counts, ejects) = (&counts[lane], ports.links[lane / settings.vcs].ejects);
                 assert!(
                     counts.credits == settings.buffer_flits || ejects && counts.credits == u32::MAX
                 );

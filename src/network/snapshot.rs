@@ -72,13 +72,14 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
     };
     let bodies = network
         .switch
-        .connections()
+        .asking()
         .filter(|held| view.lacks(held.to(), 1) || network.wires.stays_stopped(held.to_lane))
         .map(|held| entry(held.from(), held.packet, false, vec![view.wait_for_room(held.to())]));
-    let heads = network.route_computation.waiting().filter_map(|(front, suitors)| {
-        let waits: Option<Vec<_>> = suitors.iter().map(|suitor| view.waits_of(suitor)).collect();
-        Some(entry(front.at, front.packet, true, waits?.concat()))
-    });
+    let heads =
+        network.route_computation.waiting(&network.buffers).filter_map(|(packet, suitors)| {
+            let waits: Option<Vec<_>> = suitors.map(|suitor| view.waits_of(suitor)).collect();
+            Some(entry(network.buffers.packets[packet].suitor.at, packet, true, waits?.concat()))
+        });
     let mut blocked: Vec<_> = bodies.chain(heads).collect();
     blocked.sort_by_key(|blocked| (blocked.at, blocked.packet.id));
     if network.buffers.settings.buffering == Buffering::Damq {
@@ -91,10 +92,11 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
 /// front's alternative would make room in it.
 fn keep_wholly_blocked(blocked: &mut Vec<Blocked>, view: &View<'_>) {
     let Engine { switch, route_computation, buffers, .. } = view.network;
-    let waiting = route_computation.waiting().map(|(front, _)| front.at);
-    let routing = buffers.routing.iter().map(|front| front.at);
+    let waiting = route_computation.waiting(buffers).map(|(packet, _)| packet);
+    let heads =
+        waiting.chain(buffers.asking.iter().copied()).map(|it| buffers.packets[it].suitor.at);
     let mut open_fronts = FxHashMap::<_, u32>::default();
-    for at in switch.connections().map(|held| held.from()).chain(waiting).chain(routing) {
+    for at in switch.connections().map(|held| held.from()).chain(heads) {
         *open_fronts.entry(view.network.input_channel(at)).or_default() += 1;
     }
     for front in &*blocked {
@@ -153,9 +155,9 @@ impl<'a> View<'a> {
     /// What one choice waits for, or `None` if it is open or will open by itself.
     fn waits_of(&self, suitor: &Suitor) -> Option<Vec<Wait>> {
         let buffers = &self.network.buffers;
-        let link = &buffers.links[suitor.link];
+        let link = &buffers.ports.links[suitor.link];
         if link.ejects {
-            let class = buffers.packets[suitor.front.packet].offer.class;
+            let class = suitor.class;
             let wanted = buffers.lane_of(suitor.link, buffers.settings.classes.own(class).first());
             let behind = self.reply_blockers(link.target, class)?;
             return Some(

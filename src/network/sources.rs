@@ -10,9 +10,8 @@ use crate::link::medium::Medium;
 use crate::link::timing::LinkKind;
 use crate::link::wires::{LaneId, LaneRef, Wires};
 use crate::random::Seed;
-use crate::router::Switching;
 use crate::router::arbiter::{Arbiters, Bid, priority_after};
-use crate::router::buffers::{Buffers, Front};
+use crate::router::buffers::Buffers;
 use crate::router::packet::{Handle, NO_PACKET, Offer, Packet, Role, Slab};
 use crate::routing::Routing;
 use crate::table::{Picker, Table};
@@ -78,6 +77,7 @@ pub(super) struct Sources {
     wanting: Vec<NodeId>,
     noteworthy: Vec<u32>,
     sent: Vec<LaneId>,
+    announcing: Vec<Handle>,
 }
 
 impl Sources {
@@ -111,6 +111,7 @@ impl Sources {
             wanting: Vec::new(),
             noteworthy: Vec::new(),
             sent: Vec::new(),
+            announcing: Vec::new(),
         }
     }
 
@@ -233,14 +234,15 @@ impl Sources {
         packet.injected = now;
         packet.state = state;
         packet.flits += header_flits;
-        if buffers.settings.switching == Switching::StoreAndForward {
-            packet.announcing_flit = packet.flits;
-        }
+        packet.suitor.at = to;
+        let (flits, announcing_flit) =
+            (packet.flits, buffers.settings.announcing_flit(packet.flits));
+        buffers.expect(flits);
         self.sending.push(Sending {
             to,
             packet: handle,
-            flits_to_go: packet.announcing_flit,
-            flits_after_announcing: packet.flits - packet.announcing_flit,
+            flits_to_go: announcing_flit,
+            flits_after_announcing: flits - announcing_flit,
             is_announced: false,
             allowed_flits: 1,
         });
@@ -297,18 +299,20 @@ impl Sources {
             let Sending { to, packet, .. } = *sending;
             if !std::mem::replace(&mut sending.is_announced, true) {
                 sending.flits_to_go = std::mem::take(&mut sending.flits_after_announcing);
-                buffers.enqueue(
-                    Front { at: to, packet },
-                    wires.arrival(now + 1, to.lane, LinkKind::Injection),
-                );
+                self.announcing.push(packet);
             }
             if sending.flits_to_go == 0 {
                 self.sending.swap_remove(index as usize);
+                buffers.demand.complete(to.link);
                 self.finish(packet, buffers, events);
                 if let Some(medium) = &mut self.medium {
                     medium.release(now + wires.period_cycles(to.lane, LinkKind::Injection));
                 }
             }
+        }
+        if !self.announcing.is_empty() {
+            buffers.enter_from(wires, &self.announcing, now + 1, LinkKind::Injection);
+            self.announcing.clear();
         }
         any_sent
     }

@@ -14,8 +14,8 @@ use crate::{Error, Result};
 
 /// The most VCs in a network.
 const MOST_NETWORK_VCS: u64 = 1 << 29;
-/// A link's far end, free VCs, switch pointers and place on a border.
-const LINK_BYTES: u64 = 28;
+/// A link's far end, free VCs, demand, switch pointers and place on a border.
+const LINK_BYTES: u64 = 36;
 /// A VC's counts, queue and allocation pointers.
 const LANE_BYTES: u64 = 24;
 

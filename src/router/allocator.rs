@@ -172,24 +172,24 @@ fn arbitrate(
         .map(|win| requests[win.bidder as usize])
 }
 
-/// Where each router's wavefront starts. It moves on in every cycle in which the router has a request.
+/// Where each router's wavefront starts. It moves on in every cycle in which the router has a
+/// request. For each router this holds how many such ticks there are before another tick.
 #[derive(Debug)]
-pub(crate) struct Diagonals(Table<(u32, Tick)>);
+pub(crate) struct Diagonals(Table<(u64, Tick)>);
 
 impl Diagonals {
     /// Absent unless the allocator is a wavefront.
     pub fn new(settings: &RouterSettings, routers: u32) -> Option<Self> {
         let wanted = settings.allocator == AllocatorKind::Wavefront;
-        wanted.then(|| Self(Table(vec![(0, Tick::MAX); routers as usize])))
+        wanted.then(|| Self(Table(vec![(0, 0); routers as usize])))
     }
 
-    /// The first diagonal of a router that has a request.
+    /// Notes that a router has a request in each of some `ticks` from `tick` on.
     #[inline(always)]
-    pub fn start(&mut self, tick: Tick, router: RouterId, size: u32) -> u32 {
-        let (start, moved_at) = &mut self.0[router];
-        let next = *start + u32::from(std::mem::replace(moved_at, tick) != tick);
-        *start = next * u32::from(next < size);
-        *start
+    pub fn turn(&mut self, router: RouterId, tick: Tick, ticks: u32) {
+        let (turns, until) = &mut self.0[router];
+        let end = (tick + Tick::from(ticks)).max(*until);
+        *turns += end - std::mem::replace(until, end).max(tick);
     }
 
     /// How many diagonals come before that of a cell, in a router's square of side `size`.
@@ -201,7 +201,9 @@ impl Diagonals {
         [row, column]: [u32; 2],
         size: u32,
     ) -> u64 {
-        let start = self.start(tick, router, size);
+        self.turn(router, tick, 1);
+        let (turns, until) = self.0[router];
+        let start = ((turns - (until - 1 - tick)) % u64::from(size)) as u32;
         ((row + column + size - start) % size).into()
     }
 }

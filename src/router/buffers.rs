@@ -2,20 +2,22 @@
 //! network. Each is one word, which a processor indexes without a product.
 //! Links, lanes and routers have the region's own ids.
 
-use std::hint::select_unpredictable;
-use std::ops::Range;
+use std::sync::Arc;
 
+use super::RouterSettings;
 use super::arbiter::Seat;
 use super::clock::Tick;
 use super::connection::Connection;
+use super::demand::Demand;
 use super::packet::{Handle, NO_PACKET, Offer, Packet, Slab};
-use super::{Buffering, RouterSettings};
+use super::ports::{Link, Ports};
 use crate::calendar::Calendar;
 use crate::link::wires::{LaneId, LaneRef, Wires};
-use crate::table::{Picker, Records, Spot, Table};
+use crate::routing::Routing;
+use crate::table::{Spot, Table};
 use crate::topology::region::Region;
 use crate::topology::{Target, Topology};
-use crate::units::{Cycle, LinkId, NodeId, PortId, RouterId, VcMask};
+use crate::units::{LinkId, NodeId, VcMask};
 
 /// More than any packet has, with its header.
 const MOST_FLITS_ON_WIRE: u32 = u32::MAX;
@@ -47,26 +49,6 @@ pub(crate) struct Turns {
     pub last_holder: Seat,
 }
 
-/// One link: an output port of one router and an input port of the next.
-#[derive(Debug, Clone)]
-pub(crate) struct Link {
-    /// The router at the far end, or the topology's node if the link `ejects`.
-    pub target: u32,
-    /// The input port at the far end.
-    pub arrival: PortId,
-    pub ejects: bool,
-    /// Whether what is sent on it goes to another region. The far end is then the way back's.
-    pub leaves: bool,
-}
-
-/// A packet at the front of its lane, on its way to VC allocation.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Front {
-    pub at: LaneRef,
-    pub packet: Handle,
-}
-
-#[derive(Debug)]
 pub(crate) struct Buffers {
     pub settings: RouterSettings,
     /// Whether a packet's class or length can narrow the VCs that it may be granted. The first
@@ -77,21 +59,23 @@ pub(crate) struct Buffers {
     pub counts: Table<Counts>,
     pub lanes: Table<Lane>,
     pub turns: Table<Turns>,
-    pub links: Table<Link>,
+    pub ports: Ports,
     /// By router's output link, the VCs that no packet holds.
     pub free: Table<VcMask>,
-    /// By router, the link that leaves its port 0, and one past the last.
-    first_outputs: Table<LinkId>,
-    /// The topology's ids of the region's first router and node.
-    pub first_router: RouterId,
+    pub demand: Demand,
+    /// The topology's id of the region's first node.
     first_node: NodeId,
     pub packets: Slab<Packet>,
-    /// Packets in route computation, by the tick in which they first ask for a VC.
-    pub routing: Calendar<Front>,
+    /// Of the packets that have entered the region.
+    pub longest_packet_flits: u32,
+    /// The routing, unless it can give a head several choices.
+    pub(super) oblivious_routing: Option<Arc<dyn Routing>>,
+    /// Packets at the fronts of their lanes, by the tick in which they first ask for a VC.
+    pub asking: Calendar<Handle>,
     /// Free places in the receive queues, by node and class. Empty if the queues have no limit.
     pub receive_places: Table<u32>,
     /// The packets that have just come to the fronts of their lanes.
-    fronts: Vec<Front>,
+    pub(super) fronts: Vec<Handle>,
     /// The finished connections that lead to a node or to another region.
     pub leaving: Vec<Spot>,
 }
@@ -100,16 +84,14 @@ impl Buffers {
     pub fn new(
         topology: &Topology,
         region: &Region,
-        settings: &RouterSettings,
+        (settings, routing): (&RouterSettings, &Arc<dyn Routing>),
         queue_packets: Option<u32>,
         wires: &Wires,
     ) -> Self {
-        let vcs = settings.vcs;
-        let links: Table<_> =
-            (0..region.link_ids()).map(|id| Link::new(topology, region, id)).collect();
-        let first_outputs: Table<_> = region.first_outputs(topology).collect();
+        let (vcs, ports) = (settings.vcs, Ports::new(topology, region));
+        let links = &ports.links;
         let turns_of = |link: &Link| Turns {
-            last_granted: (link.first_output(&first_outputs) * vcs).wrapping_sub(1),
+            last_granted: (ports.first_output_after(link) * vcs).wrapping_sub(1),
             last_holder: Seat::before(0),
         };
         let counts_of = |link: &Link| {
@@ -135,15 +117,16 @@ impl Buffers {
             counts,
             lanes,
             turns,
-            links,
+            ports,
             free,
-            first_outputs,
-            first_router: region.routers.start,
+            demand: Demand::new(0, |_| false),
             first_node: region.nodes.start,
             packets: Slab::new(Packet::new(Offer::default()), 0),
             fronts: Vec::new(),
             leaving: Vec::new(),
-            routing: Calendar::new(
+            longest_packet_flits: 1,
+            oblivious_routing: routing.selector().is_none().then(|| Arc::clone(routing)),
+            asking: Calendar::new(
                 settings.clock.first_tick(wires.longest_cycles())
                     + Tick::from(settings.route_cycles),
             ),
@@ -161,15 +144,10 @@ impl Buffers {
         at.lane - at.link * self.settings.vcs
     }
 
-    /// The links that leave the router to which a link leads.
+    /// Hears of a packet that is about to enter the region.
     #[inline(always)]
-    pub fn outputs_after(&self, link: &Link) -> Range<LinkId> {
-        self.first_outputs[link.target]..self.first_outputs[link.target + 1]
-    }
-
-    /// The first of those links, for any link.
-    pub fn first_output_after(&self, link: &Link) -> LinkId {
-        link.first_output(&self.first_outputs)
+    pub fn expect(&mut self, packet_flits: u32) {
+        self.longest_packet_flits = self.longest_packet_flits.max(packet_flits);
     }
 
     /// A node's number within the region.
@@ -191,7 +169,7 @@ impl Buffers {
 
     /// Takes a place in a node's receive queue, if a connection leads to one.
     pub fn take_receive_place(&mut self, connection: &Connection) {
-        if let Link { ejects: true, target: node, .. } = self.links[connection.to_link] {
+        if let Link { ejects: true, target: node, .. } = self.ports.links[connection.to_link] {
             let queue = self.queue_of(node, self.packets[connection.packet].offer.class);
             self.receive_places[queue] -= 1;
         }
@@ -218,49 +196,12 @@ impl Buffers {
     /// Flits sent on a link whose credits have not come back.
     #[inline]
     pub fn backlog_flits(&self, link: LinkId) -> u32 {
-        if self.links[link].ejects {
+        if self.ports.links[link].ejects {
             return 0;
         }
         let first = self.lane_of(link, 0).lane as usize;
         let lanes = &self.counts.0[first..first + self.settings.vcs as usize];
         lanes.iter().map(|lane| self.settings.buffer_flits - lane.credits).sum()
-    }
-
-    /// Queues a packet in a lane as its head is sent, to start there in cycle `arrival`.
-    #[inline(always)]
-    pub fn enqueue(&mut self, front: Front, arrival: Cycle) {
-        let arrival = self.settings.clock.first_tick(arrival);
-        if join(front, arrival, &mut self.lanes, &mut self.packets.records) {
-            self.routing.push(arrival + Tick::from(self.settings.route_cycles), front);
-        }
-        // In a multi-queue buffer each packet is routed as it arrives, and queues afterwards.
-        if self.settings.buffering == Buffering::Damq {
-            self.lanes[front.at.lane].last = NO_PACKET;
-        }
-    }
-
-    /// The same for packets that all reach first-in, first-out buffers in one cycle, without a branch.
-    #[inline(always)]
-    pub fn enqueue_all(&mut self, all: impl ExactSizeIterator<Item = Front>, arrival: Cycle) {
-        let arrival = self.settings.clock.first_tick(arrival);
-        let (lanes, packets) = (&mut *self.lanes, &mut *self.packets.records);
-        Picker::fill([&mut self.fronts], all.len(), |[fronts]| {
-            all.for_each(|front| fronts.keep_if(join(front, arrival, lanes, packets), front));
-        });
-        self.routing.append(arrival + Tick::from(self.settings.route_cycles), &mut self.fronts);
-    }
-
-    /// Takes packets out of their lanes as their tails leave, frees their output VCs, and lists
-    /// those that are [`leaving`](Self::leaving).
-    #[inline(always)]
-    pub fn release(&mut self, finished: &[Spot], connections: &Records<Connection>, tick: Tick) {
-        let Self { lanes, links, free, packets, fronts, leaving, routing, settings, .. } = self;
-        dequeue(finished, connections, lanes, &mut packets.records, fronts);
-        free_outputs(finished, connections, links, (free, settings.vcs), leaving);
-        for front in fronts.drain(..) {
-            let start = packets[front.packet].arrived.max(tick + 1);
-            routing.push(start + Tick::from(settings.route_cycles), front);
-        }
     }
 
     /// Gives back the credits that a packet has spent on its ejection lane, if no node sends any.
@@ -269,83 +210,5 @@ impl Buffers {
         if self.nodes_keep_up {
             self.counts[lane].credits = MOST_FLITS_ON_WIRE;
         }
-    }
-}
-
-/// Puts a packet at the back of its lane, and returns whether that is also the front.
-#[inline(always)]
-fn join(
-    front: Front,
-    arrival: Tick,
-    lanes: &mut Records<Lane>,
-    packets: &mut Records<Packet>,
-) -> bool {
-    let (lane, packet) = (&mut lanes[front.at.lane], &mut packets[front.packet]);
-    packet.arrived = arrival;
-    packet.position = lane.queued_flits;
-    lane.queued_flits = lane.queued_flits.wrapping_add(packet.flits);
-    let ahead = std::mem::replace(&mut lane.last, front.packet);
-    packets[ahead].next = front.packet;
-    ahead == NO_PACKET
-}
-
-/// Lists the packets that come to the fronts of their lanes.
-#[inline(always)]
-fn dequeue(
-    finished: &[Spot],
-    connections: &Records<Connection>,
-    lanes: &mut Records<Lane>,
-    packets: &mut Records<Packet>,
-    fronts: &mut Vec<Front>,
-) {
-    Picker::fill([fronts], finished.len(), |[fronts]| {
-        for connection in finished.iter().map(|&spot| &connections[spot]) {
-            let next = std::mem::replace(&mut packets[connection.packet].next, NO_PACKET);
-            let is_followed = next != NO_PACKET;
-            // Nothing follows a lane's last packet, so this leaves the lane empty.
-            let last = &mut lanes[connection.from_lane].last;
-            *last = select_unpredictable(*last == connection.packet, next, *last);
-            fronts.keep_if(is_followed, Front { at: connection.from(), packet: next });
-        }
-    });
-}
-
-#[inline(always)]
-fn free_outputs(
-    finished: &[Spot],
-    connections: &Records<Connection>,
-    links: &Records<Link>,
-    (free, vcs): (&mut Records<VcMask>, u32),
-    leaving: &mut Vec<Spot>,
-) {
-    Picker::fill([leaving], finished.len(), |[leaving]| {
-        for &spot in finished {
-            let Connection { to_link, to_lane, .. } = connections[spot];
-            free[to_link].0 |= 1 << (to_lane - to_link * vcs);
-            leaving.keep_if(links[to_link].ejects | links[to_link].leaves, spot);
-        }
-    });
-}
-
-impl Link {
-    fn new(topology: &Topology, region: &Region, id: LinkId) -> Self {
-        let sent = region.sent_on(topology, id);
-        let link = Self {
-            target: 0,
-            arrival: 0,
-            ejects: false,
-            leaves: sent.is_some_and(|link| region.foreign_target(topology, link).is_some()),
-        };
-        match region.received_on(topology, id).map_or(Target::Unused, |it| topology.target(it)) {
-            Target::Unused => link,
-            Target::Node(node) => Self { target: node, ejects: true, ..link },
-            Target::Router { router, port } => {
-                Self { target: router - region.routers.start, arrival: port, ..link }
-            }
-        }
-    }
-
-    fn first_output(&self, first_outputs: &Table<LinkId>) -> LinkId {
-        if self.ejects { 0 } else { first_outputs[self.target] }
     }
 }

@@ -1,22 +1,23 @@
 //! A packet's hold on an output VC, from the grant until its tail has crossed the switch.
 
 use super::arbiter::Seat;
-use super::buffers::{Counts, Front};
+use super::buffers::Counts;
 use super::packet::Handle;
 use crate::link::wires::{LaneId, LaneRef};
 use crate::table::Records;
 use crate::units::LinkId;
 
 #[derive(Debug, Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Connection {
     pub from_lane: LaneId,
-    pub to_lane: LaneId,
     pub from_link: LinkId,
     pub to_link: LinkId,
-    /// Its output and its input VC, as the input port's arbiter sees it.
-    pub at_input: Seat,
     /// Its input port and VC, as the output port's arbiter sees it.
     pub at_output: Seat,
+    pub to_lane: LaneId,
+    /// Its output and its input VC, as the input port's arbiter sees it.
+    pub at_input: Seat,
     pub packet: Handle,
     /// The next flit to move, in the input lane's count of flits.
     pub next_flit: u32,
@@ -35,12 +36,6 @@ impl Connection {
     #[inline(always)]
     pub fn to(&self) -> LaneRef {
         LaneRef { lane: self.to_lane, link: self.to_link }
-    }
-
-    /// Its packet, at the next router.
-    #[inline(always)]
-    pub fn onward(&self) -> Front {
-        Front { at: self.to(), packet: self.packet }
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use crate::units::LinkId;
 
 /// A way through the switch, before speed-up multiplies its ports.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Way {
+pub(crate) struct Way {
     pub from_link: LinkId,
     pub to_link: LinkId,
     /// The input port and VC.

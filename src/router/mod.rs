@@ -9,12 +9,17 @@ pub(crate) mod buffers;
 pub(crate) mod clock;
 pub(crate) mod connection;
 mod crosspoint;
+pub(crate) mod demand;
 pub(crate) mod packet;
+mod pointers;
+pub(crate) mod ports;
+mod queueing;
 pub(crate) mod route_computation;
 pub(crate) mod settings;
 pub(crate) mod suitor;
 pub(crate) mod switch;
 mod switch_options;
+pub(crate) mod trains;
 pub(crate) mod vc_allocation;
 
 pub use clock::Clock;

@@ -1,6 +1,7 @@
 //! The packets in the network. A flit is never an object: buffers count them.
 
 use super::clock::Tick;
+use super::suitor::Suitor;
 use crate::routing::RouteState;
 use crate::table::{Records, Spot, Table};
 use crate::units::{Cycle, NodeId};
@@ -42,38 +43,40 @@ pub enum Role {
     Reply,
 }
 
+/// What every hop touches comes first.
 #[derive(Debug, Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Packet {
-    pub offer: Offer,
+    /// Its head, in the last router that has heard of it.
+    pub suitor: Suitor,
     pub state: RouteState,
     /// When it can start in the buffer that its head is in.
     pub arrived: Tick,
-    pub injected: Cycle,
     /// The packet behind its tail. The tail is in one queue at a time, so one link serves them all.
     pub next: Handle,
     /// Its length on the wire.
     pub flits: u32,
-    /// The flit, counted from 1, whose arrival lets a router start on it.
-    pub announcing_flit: u32,
     /// How many flits entered its head's lane before it, wrapping.
     pub position: u32,
     /// Routers that have granted it a VC.
     pub routers: u32,
+    pub offer: Offer,
+    pub injected: Cycle,
 }
 
 impl Packet {
     #[inline(always)]
     pub fn new(offer: Offer) -> Self {
         Self {
-            offer,
+            suitor: Suitor::new(offer.class),
             state: 0,
             arrived: 0,
-            injected: 0,
             next: NO_PACKET,
             flits: offer.flits,
-            announcing_flit: 1,
             position: 0,
             routers: 0,
+            offer,
+            injected: 0,
         }
     }
 }

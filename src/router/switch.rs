@@ -2,12 +2,15 @@
 
 use super::AllocatorKind;
 use super::allocator::Allocator;
-use super::arbiter::{Bid, Seat, Wins};
+use super::arbiter::{Bid, Wins};
 use super::buffers::{Buffers, Counts};
 use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::{Crosspoint, Speedup};
+use super::packet::Handle;
+use super::pointers::Pointers;
 use super::switch_options::SwitchOptions;
+use super::trains::{Foresight, Trains};
 use super::vc_allocation::VcAllocation;
 use crate::calendar::Calendar;
 use crate::link::wires::{Moves, Wires};
@@ -17,22 +20,17 @@ use crate::units::Cycle;
 /// A group of about this many connections stays in the cache from one loop to the next.
 const GROUP_CONNECTIONS: usize = 128;
 
-/// The round-robin pointers of the switch input and the switch output with one id.
-#[derive(Debug, Clone, Copy)]
-struct LastWinners {
-    as_input: Seat,
-    as_output: Seat,
-}
-
-/// What moved in one group of routers in one cycle.
+/// What moved in one cycle.
 #[derive(Debug, Default)]
 pub(crate) struct Traversal {
     pub moves: Moves,
-    /// The connections whose next router should now hear of their packet: its head has just been
-    /// sent or, in store-and-forward, its tail.
-    pub announcing: Vec<Spot>,
+    /// The packets whose next router should now hear of them: their head has just been sent or, in
+    /// store-and-forward, their tail.
+    pub announcing: Vec<Handle>,
     /// The connections whose tails have just moved.
-    pub finished: Vec<Spot>,
+    pub finished: Table<Connection>,
+    /// Those of one group, while they are still in it.
+    finishing: Vec<Spot>,
 }
 
 /// The switches of all routers.
@@ -44,51 +42,68 @@ pub(crate) struct Switch {
     pub groups: Vec<Table<Connection>>,
     /// A router's group is its id, shifted right by this much.
     group_shift: u32,
-    routers: usize,
-    /// Empty if there are `options`, which keep their own.
-    last_winners: Table<LastWinners>,
+    pointers: Table<Pointers>,
     speedup: Speedup,
     links_can_refuse: bool,
     options: Option<SwitchOptions>,
+    pub trains: Option<Trains>,
+    /// Connections on their way to their groups.
+    sorting: Vec<Connection>,
     pub traversal: Traversal,
 }
 
 impl Switch {
-    pub fn new(buffers: &Buffers, wires: &Wires, routers: u32) -> Self {
-        let options = SwitchOptions::new(buffers, routers);
-        let last_winners = buffers.links.0
-            [..if options.is_none() { buffers.links.0.len() } else { 0 }]
-            .iter()
-            .map(|link| LastWinners {
-                as_input: Seat::before(buffers.first_output_after(link)),
-                as_output: Seat::before(0),
-            });
+    pub fn new(buffers: &Buffers, wires: &Wires, foresight: Option<Foresight>) -> Self {
         Self {
             forming: Calendar::new(buffers.settings.vc_alloc_cycles.into()),
             groups: vec![Table(Vec::new())],
             group_shift: u32::BITS - 1,
-            routers: routers as usize,
-            last_winners: Table::repeating(last_winners, buffers.settings.input_speedup),
+            pointers: Pointers::all(buffers),
             speedup: Speedup::new(&buffers.settings),
             links_can_refuse: wires.can_refuse(),
-            options,
+            options: SwitchOptions::new(buffers),
+            trains: foresight.map(Trains::new),
+            sorting: Vec::new(),
             traversal: Traversal::default(),
         }
     }
 
     /// Takes in VC allocation's grants, and activates those whose stage is over. A speculating head
     /// has its try first.
-    #[inline]
+    #[inline(always)]
     pub fn admit(&mut self, tick: Tick, granted: &mut Vec<Connection>, buffers: &Buffers) {
-        if !buffers.settings.speculative {
+        if !buffers.settings.speculative && !granted.is_empty() {
             self.forming.append(tick + Tick::from(buffers.settings.vc_alloc_cycles), granted);
         }
-        match &mut self.groups[..] {
-            [only] if only.0.len() <= 2 * GROUP_CONNECTIONS => {
-                return self.forming.move_into(tick, &mut only.0);
+        let Self { forming, groups, trains, sorting, .. } = self;
+        if let Some(trains) = trains.as_mut().filter(|it| it.calls_again(tick)) {
+            for group in &mut *groups {
+                trains.select(&group.0, sorting, buffers);
+                std::mem::swap(&mut group.0, sorting);
+                sorting.clear();
             }
-            groups => distribute(self.forming.take(tick), groups, self.group_shift, buffers),
         }
+        let formed = forming.due(tick);
+        if formed.is_empty() {
+            return;
+        }
+        let (is_one_group, active) = match &mut groups[..] {
+            [only] if only.0.len() <= 2 * GROUP_CONNECTIONS => (true, &mut only.0),
+            _ => (false, sorting),
+        };
+        match trains {
+            Some(trains) => trains.select(formed, active, buffers),
+            None => active.extend_from_slice(formed),
+        }
+        formed.clear();
+        if !is_one_group {
+            self.sort_into_groups(buffers);
+        }
+    }
+
+    #[inline(never)]
+    fn sort_into_groups(&mut self, buffers: &Buffers) {
+        distribute(self.sorting.drain(..), &mut self.groups, self.group_shift, buffers);
         let connections: usize = self.groups.iter().map(|group| group.0.len()).sum();
         let fitting = self.groups.len() * GROUP_CONNECTIONS;
         let too_many_groups = self.groups.len() > 1 && connections < fitting / 4;
@@ -97,9 +112,32 @@ impl Switch {
         }
     }
 
+    /// Starts the trains that were admitted, and moves a flit of every train.
+    #[inline(never)]
+    pub fn run_trains(&mut self, tick: Tick, buffers: &mut Buffers) {
+        let Self { trains: Some(trains), pointers, traversal, speedup, options, .. } = self else {
+            return;
+        };
+        let Buffers { counts, ports, settings, .. } = buffers;
+        let (pointers, mut diagonals) =
+            (&mut **pointers, options.as_mut().and_then(|it| it.diagonals.as_mut()));
+        if speedup.is_none() && diagonals.is_none() {
+            trains.board(tick, counts, traversal, |it, _| {
+                Pointers::pass(pointers, Crosspoint::without_speedup(it));
+            });
+        } else {
+            trains.board(tick, counts, traversal, |it, flits| {
+                Pointers::pass(pointers, speedup.of(it));
+                let router = ports.links[it.from_link].target;
+                diagonals.iter_mut().for_each(|it| it.turn(router, tick, flits));
+            });
+        }
+        trains.ride(tick, settings, traversal, &mut self.forming);
+    }
+
     #[cold]
     fn regroup(&mut self, connections: usize, buffers: &Buffers) {
-        let routers = self.routers;
+        let routers = buffers.ports.routers() as usize;
         let shift =
             (routers * GROUP_CONNECTIONS / connections.max(1)).clamp(1, 2 * routers).ilog2();
         let groups = vec![Table(Vec::new()); ((routers - 1) >> shift) + 1];
@@ -130,8 +168,8 @@ impl Switch {
         let connections = &mut self.groups[group];
         let Some(options) = &mut self.options else {
             let speedup = self.speedup;
-            let (last_winners, traversal) = (&mut *self.last_winners, &mut self.traversal);
-            let round = TwoRanks { connections, last_winners, buffers, allocator, traversal };
+            let (pointers, traversal) = (&mut *self.pointers, &mut self.traversal);
+            let round = TwoRanks { connections, pointers, buffers, allocator, traversal };
             let link_admits =
                 |it: &Connection| wires.is_free(now, it.to_link) & !wires.is_stopped(it.to_lane);
             // Each arm is compiled by itself, so what is off costs nothing.
@@ -141,9 +179,10 @@ impl Switch {
                 (false, _) => round.run(|it| speedup.of_inputs_only(it), link_admits),
             };
         };
-        options.allocate((now, tick), connections, buffers, wires, allocator);
+        let mut round = options.round((now, tick), &mut self.pointers, buffers, wires);
+        round.allocate(connections, allocator);
         if buffers.settings.speculative {
-            options.speculate((now, tick), vc_allocation, connections, buffers, wires, allocator);
+            round.speculate(vc_allocation, connections, allocator);
             self.forming.append(
                 tick + Tick::from(buffers.settings.vc_alloc_cycles),
                 &mut vc_allocation.granted,
@@ -153,10 +192,13 @@ impl Switch {
         self.traversal.fill(winners, connections, &mut buffers.counts, |_| {});
     }
 
-    #[inline]
-    pub fn drop_finished(&mut self, group: usize) {
-        let connections = &mut self.groups[group];
-        for &spot in &self.traversal.finished {
+    /// Moves the connections that have just finished out of their group.
+    #[inline(always)]
+    pub fn collect_finished(&mut self, group: usize) {
+        let (connections, Traversal { finishing, finished, .. }) =
+            (&mut self.groups[group], &mut self.traversal);
+        finished.0.extend(finishing.iter().map(|&spot| connections[spot]));
+        for &spot in &*finishing {
             // Only a live connection may fill a hole, or a later spot would miss its own.
             while connections.0.pop_if(|last| last.is_finished()).is_some() {}
             if spot < Records::<Connection>::spot(connections.0.len()) {
@@ -167,13 +209,18 @@ impl Switch {
     }
 
     pub fn prefetch(&self) {
-        prefetch(&self.last_winners.0);
+        prefetch(&self.pointers.0);
         self.groups.iter().for_each(|group| prefetch(&group.0));
+    }
+
+    /// The connections that must ask for the switch to move their next flit.
+    pub fn asking(&self) -> impl Iterator<Item = &Connection> {
+        self.groups.iter().flat_map(|group| &group.0).chain(self.forming.iter())
     }
 
     /// Every connection.
     pub fn connections(&self) -> impl Iterator<Item = &Connection> {
-        self.groups.iter().flat_map(|group| &group.0).chain(self.forming.iter())
+        self.asking().chain(self.trains.iter().flat_map(Trains::connections))
     }
 }
 
@@ -185,14 +232,16 @@ fn distribute(
     buffers: &Buffers,
 ) {
     for connection in new {
-        groups[(buffers.links[connection.from_link].target >> shift) as usize].0.push(connection);
+        groups[(buffers.ports.links[connection.from_link].target >> shift) as usize]
+            .0
+            .push(connection);
     }
 }
 
 /// A switch whose allocator is two ranks of round-robin arbiters.
 struct TwoRanks<'a> {
     connections: &'a mut Records<Connection>,
-    last_winners: &'a mut Records<LastWinners>,
+    pointers: &'a mut Records<Pointers>,
     buffers: &'a mut Buffers,
     allocator: &'a mut Allocator,
     traversal: &'a mut Traversal,
@@ -205,18 +254,16 @@ impl TwoRanks<'_> {
         cross: impl Fn(&Connection) -> Crosspoint + Copy,
         link_admits: impl Fn(&Connection) -> bool,
     ) {
-        let Self { connections, last_winners, buffers, allocator, traversal } = self;
+        let Self { connections, pointers, buffers, allocator, traversal } = self;
         let counts = &mut *buffers.counts;
         let wins = match buffers.settings.allocator {
             AllocatorKind::Islip => {
-                outputs_first(connections, last_winners, counts, allocator, cross, link_admits)
+                outputs_first(connections, pointers, counts, allocator, cross, link_admits)
             }
-            _ => inputs_first(connections, last_winners, counts, allocator, cross, link_admits),
+            _ => inputs_first(connections, pointers, counts, allocator, cross, link_admits),
         };
         traversal.fill(wins.map(|win| Spot(win.bidder)), connections, counts, move |winner| {
-            let at = cross(winner);
-            last_winners[at.input].as_input = at.at_input;
-            last_winners[at.output].as_output = at.at_output;
+            Pointers::pass(pointers, cross(winner));
         });
     }
 }
@@ -225,7 +272,7 @@ impl TwoRanks<'_> {
 #[inline(never)]
 fn inputs_first<'a>(
     connections: &Records<Connection>,
-    last: &Records<LastWinners>,
+    last: &Records<Pointers>,
     counts: &Records<Counts>,
     allocator: &'a mut Allocator,
     cross: impl Fn(&Connection) -> Crosspoint,
@@ -244,7 +291,7 @@ fn inputs_first<'a>(
 #[inline(never)]
 fn outputs_first<'a>(
     connections: &Records<Connection>,
-    last: &Records<LastWinners>,
+    last: &Records<Pointers>,
     counts: &Records<Counts>,
     allocator: &'a mut Allocator,
     cross: impl Fn(&Connection) -> Crosspoint,
@@ -277,7 +324,7 @@ fn requests(
 }
 
 #[inline(always)]
-fn input_bid(spot: u32, at: Crosspoint, last: &Records<LastWinners>) -> Bid {
+fn input_bid(spot: u32, at: Crosspoint, last: &Records<Pointers>) -> Bid {
     Bid::new(at.input, at.at_input.priority_after(last[at.input].as_input), spot)
 }
 
@@ -291,19 +338,18 @@ impl Traversal {
         counts: &mut Records<Counts>,
         mut move_pointers: impl FnMut(&Connection),
     ) {
-        let Self { moves, announcing, finished } = self;
-        announcing.clear();
-        finished.clear();
+        let Self { moves, announcing, finishing, .. } = self;
+        finishing.clear();
         let lists = [&mut moves.to, &mut moves.from];
         let count = winners.len();
-        Picker::fill([announcing, finished], count, |[announcing, finished]| {
+        Picker::fill([announcing, finishing], count, |[announcing, finishing]| {
             Picker::fill(lists, count, |[to, from]| {
                 for spot in winners {
                     let connection = &mut connections[spot];
                     let next_flit = connection.next_flit.wrapping_add(1);
                     connection.next_flit = next_flit;
-                    announcing.keep_if(next_flit == connection.announcing_flit, spot);
-                    finished.keep_if(next_flit == connection.end_flit, spot);
+                    announcing.keep_if(next_flit == connection.announcing_flit, connection.packet);
+                    finishing.keep_if(next_flit == connection.end_flit, spot);
                     let Connection { to_lane, from_lane, .. } = *connection;
                     counts[to_lane].credits -= 1;
                     to.keep_if(true, to_lane);

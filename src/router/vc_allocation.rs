@@ -5,10 +5,12 @@ use super::arbiter::{Arbiters, Bid, Wins};
 use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
+use super::crosspoint::Way;
+use super::packet::Handle;
 use super::suitor::Suitor;
 use super::{AllocatorKind, Arbitration, Buffering, RouterSettings};
 use crate::link::wires::LaneId;
-use crate::table::{Records, Spot};
+use crate::table::Spot;
 
 #[derive(Debug)]
 pub(crate) struct VcAllocation {
@@ -18,7 +20,7 @@ pub(crate) struct VcAllocation {
     /// This cycle's grants.
     pub granted: Vec<Connection>,
     /// With speculation, the suitors that asked in this cycle, granted or not.
-    pub hopefuls: Vec<Suitor>,
+    pub hopefuls: Vec<Way>,
 }
 
 impl VcAllocation {
@@ -38,13 +40,17 @@ impl VcAllocation {
     pub fn allocate(
         &mut self,
         tick: Tick,
-        suitors: &mut Records<Suitor>,
+        suitors: &[Handle],
         buffers: &mut Buffers,
         allocator: &mut Allocator,
     ) {
         if buffers.settings.speculative {
-            self.hopefuls
-                .extend(suitors.0.iter().filter(|suitor| suitor.first_open(buffers).is_some()));
+            for &packet in suitors {
+                let suitor = &buffers.packets[packet].suitor;
+                let Suitor { at, link: to_link, seat, .. } = *suitor;
+                let way = Way { from_link: at.link, to_link, seat, packet };
+                self.hopefuls.extend(suitor.first_open(buffers).map(|_| way));
+            }
         }
         if self.is_plain {
             let wins = match buffers.has_grant_rules || buffers.has_finite_queues() {
@@ -57,7 +63,7 @@ impl VcAllocation {
                     (suitor.pick(free, buffers), !free.is_empty())
                 }),
             };
-            grant(wins, suitors, buffers, &mut self.granted);
+            grant(wins, buffers, &mut self.granted);
         } else {
             self.allocate_generally(tick, suitors, buffers, allocator);
         }
@@ -70,14 +76,15 @@ impl VcAllocation {
     fn allocate_generally(
         &mut self,
         tick: Tick,
-        suitors: &mut Records<Suitor>,
+        suitors: &[Handle],
         buffers: &mut Buffers,
         allocator: &mut Allocator,
     ) {
         // A link's only suitor gets what it likes best, unless the suitor's lane has others.
         let may_skip = buffers.settings.buffering == Buffering::Fifo;
-        suitors.0.iter().for_each(|suitor| allocator.first.count(suitor.link));
-        for (asker, suitor) in (0..).zip(&mut suitors.0) {
+        suitors.iter().for_each(|&it| allocator.first.count(buffers.packets[it].suitor.link));
+        for &asker in suitors {
+            let suitor = &buffers.packets[asker].suitor;
             let is_alone = may_skip & (allocator.first.take_count(suitor.link) == 1);
             let Some(mut pick) = suitor.first_open(buffers) else { continue };
             let mut request =
@@ -94,8 +101,7 @@ impl VcAllocation {
                 (false, _) => allocator.requests.extend(lanes().map(request)),
             }
             if is_alone {
-                suitor.move_pointers(pick, buffers);
-                self.granted.push(suitor.grant(pick, buffers));
+                self.granted.push(buffers.grant(asker, pick, true));
             }
         }
         if allocator.requests.is_empty() {
@@ -104,11 +110,8 @@ impl VcAllocation {
         allocator.restart();
         allocator.allocate();
         for &Match { request, moves_pointers } in &allocator.matches {
-            let (suitor, lane) = (&mut suitors[request.asker], request.output.arbiter);
-            if moves_pointers {
-                suitor.move_pointers(lane, buffers);
-            }
-            self.granted.push(suitor.grant(lane, buffers));
+            let (packet, lane) = (Spot(request.asker), request.output.arbiter);
+            self.granted.push(buffers.grant(packet, lane, moves_pointers));
         }
     }
 
@@ -116,29 +119,26 @@ impl VcAllocation {
     fn request(
         diagonals: &mut Option<Diagonals>,
         tick: Tick,
-        asker: u32,
+        asker: Handle,
         suitor: &Suitor,
         lane: LaneId,
         buffers: &Buffers,
     ) -> Request {
         let rank = match diagonals {
-            None => buffers.packets[suitor.front.packet].offer.created,
+            None => buffers.packets[asker].offer.created,
             Some(diagonals) => {
-                let (input, vcs) = (&buffers.links[suitor.front.at.link], buffers.settings.vcs);
-                let outputs = buffers.outputs_after(input);
+                let (input, vcs) = (&buffers.ports.links[suitor.at.link], buffers.settings.vcs);
+                let outputs = buffers.ports.outputs(input.target);
                 let cell =
                     [suitor.seat.port() * vcs + suitor.seat.vc(), lane - outputs.start * vcs];
                 diagonals.rank(tick, input.target, cell, outputs.len() as u32 * vcs)
             }
         };
         Request {
-            input: End {
-                arbiter: suitor.front.at.lane,
-                priority: suitor.input_priority(lane, buffers),
-            },
+            input: End { arbiter: suitor.at.lane, priority: suitor.input_priority(lane, buffers) },
             output: End { arbiter: lane, priority: suitor.output_priority(lane, buffers) },
             rank,
-            asker,
+            asker: asker.0,
         }
     }
 }
@@ -146,27 +146,19 @@ impl VcAllocation {
 /// Each suitor picks an open VC, and each VC picks one of its suitors.
 #[inline(never)]
 fn contest<'a>(
-    suitors: &Records<Suitor>,
+    suitors: &[Handle],
     buffers: &Buffers,
     arbiters: &'a mut Arbiters,
     pick: impl Fn(&Suitor) -> (LaneId, bool),
 ) -> Wins<'a> {
-    arbiters.decide(suitors.spotted().map(|(Spot(spot), suitor)| {
+    arbiters.decide(suitors.iter().map(|&packet| {
+        let suitor = &buffers.packets[packet].suitor;
         let (lane, is_open) = pick(suitor);
-        Bid::new(lane, suitor.output_priority(lane, buffers), spot).only_if(is_open)
+        Bid::new(lane, suitor.output_priority(lane, buffers), packet.0).only_if(is_open)
     }))
 }
 
 #[inline(never)]
-fn grant(
-    wins: Wins<'_>,
-    suitors: &mut Records<Suitor>,
-    buffers: &mut Buffers,
-    granted: &mut Vec<Connection>,
-) {
-    granted.extend(wins.map(|win| {
-        let suitor = &mut suitors[Spot(win.bidder)];
-        suitor.move_pointers(win.arbiter, buffers);
-        suitor.grant(win.arbiter, buffers)
-    }));
+fn grant(wins: Wins<'_>, buffers: &mut Buffers, granted: &mut Vec<Connection>) {
+    granted.extend(wins.map(|win| buffers.grant(Spot(win.bidder), win.arbiter, true)));
 }

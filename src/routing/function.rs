@@ -56,6 +56,24 @@ impl Choice {
     }
 }
 
+/// A choice's port and whether it is atomic, in one word, so that a call returns it in a register.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub struct Exit(u32);
+
+impl Exit {
+    #[inline(always)]
+    pub(crate) fn port(self) -> PortId {
+        self.0 as PortId
+    }
+
+    /// 1 if the choice is atomic, or else 0.
+    #[inline(always)]
+    pub(crate) fn atomic_bit(self) -> u32 {
+        self.0 >> PortId::BITS
+    }
+}
+
 /// A head's legal choices, the preferred first.
 pub type Choices = SmallVec<[Choice; 8]>;
 
@@ -64,30 +82,26 @@ pub trait Routing: Send + Sync {
     /// Appends the head's legal choices. A head that is given none is stuck for good.
     fn route(&self, head: Head, choices: &mut Choices);
 
-    /// Appends each head's choice, or one without VCs if it has none, and returns whether any is
-    /// atomic. This is compiled with each routing,
-    /// so that the list is optimised away. There is no reason to override it.
+    /// The one choice of a head, or one without VCs if it has none. It replaces the head's `state`.
+    /// This is compiled with each routing, so that the list is optimised away. There is no reason to
+    /// override it.
     #[doc(hidden)]
-    fn route_all(&self, heads: &[Head], sole_choices: &mut Vec<Choice>) -> bool {
-        self.anticipate(heads);
-        let mut is_any_atomic = false;
-        sole_choices.extend(heads.iter().map(|&head| {
-            let mut choices = Choices::new();
-            self.route(head, &mut choices);
-            assert!(choices.len() <= 1, "a routing that gives several choices needs a `selector`");
-            let choice = choices.first().copied().unwrap_or(Choice::new(0, VcMask::EMPTY, 0));
-            is_any_atomic |= choice.atomic;
-            choice
-        }));
-        is_any_atomic
+    fn route_sole(
+        &self,
+        (router, arrival): (RouterId, PortId),
+        destination: NodeId,
+        state: &mut RouteState,
+    ) -> (VcMask, Exit) {
+        let mut choices = Choices::new();
+        self.route(Head { router, arrival, destination, state: *state }, &mut choices);
+        assert!(choices.len() <= 1, "a routing that gives several choices needs a `selector`");
+        let choice = choices.first().copied().unwrap_or(Choice::new(0, VcMask::EMPTY, 0));
+        *state = choice.state;
+        (choice.vcs, Exit(u32::from(choice.atomic) << PortId::BITS | u32::from(choice.port)))
     }
 
-    /// Hears of heads that are about to be routed, so that it can fetch what they will look up.
-    #[doc(hidden)]
-    fn anticipate(&self, _heads: &[Head]) {}
-
     /// One of a packet's starts, picked by child `index` of `family`, with its header's flits. As
-    /// with [`route_all`](Self::route_all), there is no reason to override it.
+    /// with [`route_sole`](Self::route_sole), there is no reason to override it.
     #[doc(hidden)]
     fn draw_start(
         &self,

@@ -94,21 +94,25 @@ pub fn networks(extra: impl Strategy<Value = String>) -> impl Strategy<Value = S
         })
 }
 
-/// Bursts that fill the buffers, with gaps in which the network drains.
+/// Bursts that fill the buffers, with gaps in which the network drains. Half of the time the traffic
+/// is lighter and most packets have one length, which lets them move as trains.
 fn traffic(spec: &NetworkSpec, seed: u64, packets: u64) -> Vec<Offer> {
     let mut random = Seed::new(seed, "test").stream();
     let nodes: Vec<_> = spec.topology.live_nodes().collect();
     let longest = spec.most_packet_flits().min(random.random_range(1..=9));
-    let (span, asks) = (random.random_range(1..150), random.random_bool(0.5));
+    let (is_light, asks) = (random.random_bool(0.5), random.random_bool(0.5));
+    let (span, odd_share) = if is_light { (100..400, 0.05) } else { (1..150, 1.0) };
+    let span = random.random_range(span);
     let offer = |number| {
         let [source, destination] = [(); 2].map(|()| nodes[random.random_range(0..nodes.len())]);
         let is_request = asks && random.random_bool(0.5);
+        let shortest = if random.random_bool(odd_share) { 1 } else { longest };
         Offer {
             id: 2 * number,
             created: random.random_range(0..span) + 300 * random.random_range(0..2),
             source,
             destination,
-            flits: random.random_range(1..=longest),
+            flits: random.random_range(shortest..=longest),
             class: if is_request {
                 0
             } else {
@@ -194,7 +198,7 @@ fn every_network_of_the_list_can_be_built() {
 
 #[test]
 fn with_the_basic_router() {
-    proptest!(seeded(400), |(arguments in networks(Just(String::new())), seed: u64)| compare(&arguments, seed, 120));
+    proptest!(seeded(600), |(arguments in networks(Just(String::new())), seed: u64)| compare(&arguments, seed, 120));
 }
 
 #[test]
@@ -202,7 +206,7 @@ fn with_each_option() {
     for option in OPTIONS {
         let others = proptest::collection::vec(select(OPTIONS), 0..3);
         let extra = others.prop_map(move |others| format!("{} {option}", others.join(" ")));
-        proptest!(seeded(30), |(arguments in networks(extra), seed: u64)| compare(&arguments, seed, 120));
+        proptest!(seeded(40), |(arguments in networks(extra), seed: u64)| compare(&arguments, seed, 120));
     }
 }
 

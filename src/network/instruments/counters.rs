@@ -47,7 +47,7 @@ impl Counters {
         Self {
             outputs: Table(vec![Output::default(); lanes]),
             moved_at: Table(vec![Tick::MAX; if is_plain { 0 } else { lanes }]),
-            stalls: Table(vec![[0; 4]; buffers.links.0.len()]),
+            stalls: Table(vec![[0; 4]; buffers.ports.links.0.len()]),
         }
     }
 
@@ -89,6 +89,16 @@ impl Counters {
         lanes.iter().for_each(|&lane| outputs[lane].flits += 1);
         if !self.is_plain() {
             lanes.iter().for_each(|&lane| self.moved_at[lane] = tick);
+        }
+    }
+
+    /// Counts flits that have crossed a plain switch without asking.
+    #[inline(always)]
+    pub fn count_unrivalled(&mut self, lanes: &[LaneId]) {
+        let outputs = &mut *self.outputs;
+        for &lane in lanes {
+            outputs[lane].flits += 1;
+            outputs[lane].requests += 1;
         }
     }
 

@@ -143,7 +143,7 @@ impl Journal {
             router.clock.cycle_after(tick, router.switch_alloc_cycles + router.crossbar_cycles);
         for winner in engine.switch.groups[group].0.iter().filter(|it| counters.has_moved(it, tick))
         {
-            let ejects = engine.buffers.links[winner.to_link].ejects;
+            let ejects = engine.buffers.ports.links[winner.to_link].ejects;
             let kind = if ejects { LinkKind::Ejection } else { LinkKind::Inner };
             self.untimed.push((self.entries.len(), winner.to_lane, kind));
             let next = Waiter::of(winner, engine);

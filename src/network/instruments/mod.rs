@@ -53,6 +53,8 @@ pub(super) struct Instruments {
     journal: Journal,
     sources_before: Vec<SourceBefore>,
     stalled: Vec<u32>,
+    /// How many of this tick's moves have been counted.
+    seen_moves: usize,
 }
 
 /// What reached the far end of one link of one physical network.
@@ -96,6 +98,7 @@ impl Instruments {
             journal: Journal::new(wanted.journal),
             sources_before: Vec::new(),
             stalled: Vec::new(),
+            seen_moves: 0,
         }
     }
 
@@ -163,14 +166,21 @@ impl Instruments {
         }
     }
 
+    /// After the trains have moved their flits.
+    pub fn after_trains(&mut self, now: Cycle, engine: &Engine) {
+        let moves = &engine.switch.traversal.moves;
+        self.seen_moves = moves.to.len();
+        self.occupancy.iter_mut().for_each(|it| it.leave(now, &moves.from));
+        self.counters.iter_mut().for_each(|it| it.count_unrivalled(&moves.to));
+    }
+
     /// After switch allocation in one group, before its winners' flits go onto the wires.
     pub fn after_switch(&mut self, (now, tick): (Cycle, Tick), group: usize, engine: &Engine) {
         let moves = &engine.switch.traversal.moves;
-        if let Some(occupancy) = &mut self.occupancy {
-            occupancy.leave(now, &moves.from);
-        }
+        let first = std::mem::replace(&mut self.seen_moves, moves.to.len());
+        self.occupancy.iter_mut().for_each(|it| it.leave(now, &moves.from[first..]));
         let Some(counters) = &mut self.counters else { return };
-        counters.count_flits(tick, &moves.to);
+        counters.count_flits(tick, &moves.to[first..]);
         if !counters.is_plain() {
             self.journal.crossings((now, tick), group, counters, engine);
             self.note_connections(Span::one(now), tick, group, engine);
@@ -259,7 +269,12 @@ impl Network {
     /// Attaches instruments to a network that has not yet run.
     pub(crate) fn attach(&mut self, wanted: Wanted) {
         for tile in self.rounds.tiles.iter_mut().filter(|_| wanted != Wanted::default()) {
-            tile.engine.instruments = Some(Box::new(Instruments::new(wanted, &tile.engine)));
+            let instruments = Instruments::new(wanted, &tile.engine);
+            // A train's flits cannot be followed one by one.
+            if instruments.counters.as_ref().is_some_and(|it| !it.is_plain()) {
+                tile.engine.switch.trains = None;
+            }
+            tile.engine.instruments = Some(Box::new(instruments));
         }
     }
 

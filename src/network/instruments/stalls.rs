@@ -116,16 +116,16 @@ pub(super) fn starting(engine: &Engine) -> impl Iterator<Item = (Waiter, Stall)>
 #[inline(always)]
 pub(super) fn heads(engine: &Engine) -> impl Iterator<Item = (Waiter, Stall)> {
     let buffers = &engine.buffers;
-    engine.route_computation.first_suitors().map(|suitor| {
+    engine.route_computation.waiting(buffers).filter_map(|(packet, mut suitors)| {
+        let suitor = suitors.next()?;
         let lacks_room = suitor.credits_needed > 0 && {
             let free = suitor.free_vcs(buffers);
             !free.is_empty()
                 && buffers.with_credits(suitor.link, free, suitor.credits_needed).is_empty()
         };
-        let (packet, from) = (suitor.front.packet, Some(suitor.front.at));
-        let (link, vcs) = (suitor.link, suitor.vcs);
+        let (from, link, vcs) = (Some(suitor.at), suitor.link, suitor.vcs);
         let waiter = Waiter { packet, flit: 0, from, link, vcs, has_started: true };
-        (waiter, if lacks_room { Stall::NoCredit } else { Stall::NoVc })
+        Some((waiter, if lacks_room { Stall::NoCredit } else { Stall::NoVc }))
     })
 }
 

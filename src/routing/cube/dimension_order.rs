@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::dateline::{self, Dateline, MEMORY_BITS, MEMORY_MASK, Stepper};
 use super::grid::{Gap, Grid};
 use crate::routing::{Algorithm, Choice, Choices, Head, RouteState, Routing};
-use crate::table::prefetch;
 use crate::topology::cube::{Axis, Wiring};
 use crate::units::{NodeId, PortId, RouterId};
 
@@ -35,9 +34,6 @@ struct DimensionOrder<const HAS_RINGS: bool> {
     axis_of_bit: [(Axis, u32); 33],
     stepper: Stepper,
 }
-
-/// A table of this many exits stays in the cache.
-const CACHED_EXITS: usize = 1 << 13;
 
 /// The "dimension" of a head that has arrived.
 const NO_AXIS: Axis = Axis {
@@ -90,13 +86,6 @@ impl<const HAS_RINGS: bool> Routing for DimensionOrder<HAS_RINGS> {
         // A head that has arrived goes through the same steps, since a branch would be mispredicted.
         let vcs = select_unpredictable(here == there, self.grid.any_vc, hop.vcs);
         choices.push(Choice { vcs, state, ..along_line(minus) });
-    }
-
-    #[inline]
-    fn anticipate(&self, heads: &[Head]) {
-        if self.exits.len() > CACHED_EXITS {
-            heads.iter().for_each(|head| prefetch(&self.exits[head.destination as usize..][..1]));
-        }
     }
 
     #[inline]

@@ -1,0 +1,224 @@
+//! Flits that cross a switch one after another, without arbitration, because nothing can stop them.
+//!
+//! A router hears of a head several cycles before that head can ask for its switch. So if no other
+//! packet has entered by a connection's input or wants its output, the connection will win in each
+//! of the next few cycles. Given the flits and the credits, it boards a *train* for those cycles.
+//! Its flits and credits still go onto the wires one a cycle, so no other stage can tell.
+
+use std::hint::select_unpredictable;
+
+use super::RouterSettings;
+use super::buffers::{Buffers, Counts};
+use super::clock::Tick;
+use super::connection::Connection;
+use super::demand::Demand;
+use super::switch::Traversal;
+use crate::calendar::Calendar;
+use crate::link::wires::{Moves, WireRules};
+use crate::table::{Picker, Records, split};
+
+/// Longer trains would gain little, and be harder to come by.
+const MOST_TRAIN_FLITS: u32 = 16;
+/// How often a long packet that has had a rival may board again.
+const CALL_TICKS: Tick = 4;
+/// The lanes of trains that have ended are dropped in lots of at least this many.
+const SPENT_LANES: usize = 1024;
+
+/// What the network's delays let a router foresee.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Foresight {
+    /// No head that the router has not heard of can ask for its switch within this many cycles.
+    horizon_cycles: u32,
+    /// So many flits that have all been sent arrive in time to move one a cycle from now.
+    flight_flits: u32,
+    /// The flits that have arrived when the head of an unhindered packet first asks for the switch.
+    lead_flits: u32,
+    buffer_flits: u32,
+}
+
+impl Foresight {
+    /// Absent if anything but a rival, a late flit or a missing credit can hold up a connection, or
+    /// if a head can come unannounced.
+    pub fn new(router: &RouterSettings, rules: &WireRules) -> Option<Self> {
+        let (least, most) = rules.free_flight_cycles?;
+        let head_cycles = router.route_cycles + router.vc_alloc_cycles;
+        (!router.speculative && !router.hold_switch).then_some(Self {
+            horizon_cycles: (least + head_cycles).min(MOST_TRAIN_FLITS),
+            flight_flits: most,
+            lead_flits: head_cycles + 1,
+            buffer_flits: router.buffer_flits,
+        })
+    }
+
+    /// The trains that suit packets of up to `packet_flits`.
+    fn plan(self, packet_flits: u32) -> Plan {
+        let most_flits = self.horizon_cycles.min(self.buffer_flits);
+        let is_whole = (self.flight_flits..=most_flits).contains(&packet_flits);
+        let flits =
+            if is_whole { packet_flits } else { packet_flits.min(self.lead_flits).min(most_flits) };
+        Plan { flits, is_whole, packet_flits }
+    }
+}
+
+/// All trains have one length, so they end in the order in which they began.
+#[derive(Debug, Clone, Copy)]
+struct Plan {
+    flits: u32,
+    /// Whether a train is a whole packet, whose last flits may be on their way. Otherwise it takes
+    /// only flits that have arrived.
+    is_whole: bool,
+    /// The longest packet that the plan allows for.
+    packet_flits: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Trains {
+    foresight: Foresight,
+    plan: Plan,
+    boarding: Vec<Connection>,
+    /// The connections, as they will be at the end, by the tick in which their last flits move.
+    riding: Calendar<Connection>,
+    /// Their lanes, from `first_riding` on.
+    lanes: Moves,
+    first_riding: usize,
+}
+
+impl Trains {
+    pub fn new(foresight: Foresight) -> Self {
+        Self {
+            foresight,
+            plan: foresight.plan(1),
+            boarding: Vec::new(),
+            riding: Calendar::new(MOST_TRAIN_FLITS.into()),
+            lanes: Moves::default(),
+            first_riding: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.first_riding == self.lanes.to.len()
+    }
+
+    /// Whether packets are longer than trains, so that one may board in the middle.
+    #[inline(always)]
+    fn are_partial(&self) -> bool {
+        self.plan.flits < self.plan.packet_flits
+    }
+
+    /// Whether the connections that were left behind should be looked at again in this tick.
+    #[inline(always)]
+    pub fn calls_again(&self, tick: Tick) -> bool {
+        self.are_partial() && tick.is_multiple_of(CALL_TICKS)
+    }
+
+    /// Takes those of the `candidates` that can board, and appends the rest to `others`.
+    #[inline(always)]
+    pub fn select(
+        &mut self,
+        candidates: &[Connection],
+        others: &mut Vec<Connection>,
+        buffers: &Buffers,
+    ) {
+        if self.plan.packet_flits < buffers.longest_packet_flits {
+            if !self.is_empty() || !self.boarding.is_empty() {
+                return others.extend_from_slice(candidates);
+            }
+            self.plan = self.foresight.plan(buffers.longest_packet_flits);
+        }
+        let (state, lists) = ((&buffers.demand, &*buffers.counts), [others, &mut self.boarding]);
+        match self.plan.is_whole {
+            true => select::<true>(candidates, self.plan.flits, state, lists),
+            false => select::<false>(candidates, self.plan.flits, state, lists),
+        }
+    }
+
+    /// Starts the trains that were selected. `win` moves the arbiters' pointers.
+    #[inline(always)]
+    pub fn board(
+        &mut self,
+        tick: Tick,
+        counts: &mut Records<Counts>,
+        traversal: &mut Traversal,
+        mut win: impl FnMut(&Connection, u32),
+    ) {
+        if self.boarding.is_empty() {
+            return;
+        }
+        let (Moves { to, from }, flits) = (&mut self.lanes, self.plan.flits);
+        let (count, boarding) = (self.boarding.len(), &mut self.boarding);
+        Picker::fill([&mut traversal.announcing], count, |[announcing]| {
+            Picker::fill([to, from], count, |[to, from]| {
+                for connection in &mut *boarding {
+                    let is_head =
+                        connection.next_flit.wrapping_add(1) == connection.announcing_flit;
+                    announcing.keep_if(is_head, connection.packet);
+                    connection.next_flit = connection.next_flit.wrapping_add(flits);
+                    counts[connection.to_lane].credits -= flits;
+                    to.keep_if(true, connection.to_lane);
+                    from.keep_if(true, connection.from_lane);
+                    win(connection, flits);
+                }
+            });
+        });
+        self.riding.append(tick + Tick::from(flits) - 1, boarding);
+    }
+
+    /// Moves a flit of each train. A connection whose train ends before its packet does is
+    /// `forming` again.
+    #[inline(always)]
+    pub fn ride(
+        &mut self,
+        tick: Tick,
+        settings: &RouterSettings,
+        traversal: &mut Traversal,
+        forming: &mut Calendar<Connection>,
+    ) {
+        let is_empty = self.is_empty();
+        let (are_partial, ending) = (self.are_partial(), self.riding.due(tick));
+        if is_empty {
+            return;
+        }
+        traversal.moves.to.extend_from_slice(&self.lanes.to[self.first_riding..]);
+        traversal.moves.from.extend_from_slice(&self.lanes.from[self.first_riding..]);
+        self.first_riding += ending.len();
+        if settings.announces_tails() && self.plan.flits > 1 {
+            let tails = ending.iter().filter(|it| it.next_flit == it.announcing_flit);
+            traversal.announcing.extend(tails.map(|it| it.packet));
+        }
+        if are_partial {
+            forming.extend(tick + 1, |going_on| {
+                split(ending, [going_on, &mut traversal.finished.0], Connection::is_finished);
+            });
+            ending.clear();
+        } else {
+            std::mem::swap(ending, &mut traversal.finished.0);
+        }
+        if self.first_riding >= SPENT_LANES.max(self.lanes.to.len() - self.first_riding) {
+            self.lanes.to.drain(..self.first_riding);
+            self.lanes.from.drain(..self.first_riding);
+            self.first_riding = 0;
+        }
+    }
+
+    /// The connections that are on a train.
+    pub fn connections(&self) -> impl Iterator<Item = &Connection> {
+        self.riding.iter()
+    }
+}
+
+#[inline(never)]
+fn select<const IS_WHOLE: bool>(
+    candidates: &[Connection],
+    flits: u32,
+    (demand, counts): (&Demand, &Records<Counts>),
+    lists: [&mut Vec<Connection>; 2],
+) {
+    split(candidates, lists, |it| {
+        let mut ready = it.end_flit.wrapping_sub(it.next_flit).min(counts[it.to_lane].credits);
+        if !IS_WHOLE {
+            ready = ready.min(counts[it.from_lane].arrived_flits.wrapping_sub(it.next_flit));
+        }
+        select_unpredictable(demand.is_alone(it.from_link, it.to_link, IS_WHOLE), ready, 0) >= flits
+    });
+}
