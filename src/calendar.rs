@@ -15,6 +15,8 @@ use crate::units::Cycle;
 #[derive(Debug, Clone)]
 pub(crate) struct Calendar<T> {
     slots: Table<Vec<T>>,
+    /// One less than their number, which is a power of two.
+    last_slot: Cycle,
     /// The wheel holds the cycles from this one on.
     now: Cycle,
     far: BinaryHeap<Reverse<Far<T>>>,
@@ -31,6 +33,7 @@ impl<T> Calendar<T> {
         let slots = (usual_cycles + 2).min(Self::MOST_SLOTS).next_power_of_two();
         Self {
             slots: (0..slots).map(|_| Vec::new()).collect(),
+            last_slot: slots - 1,
             now: 0,
             far: BinaryHeap::new(),
             far_count: 0,
@@ -40,12 +43,12 @@ impl<T> Calendar<T> {
 
     #[inline]
     fn slot_of(&self, cycle: Cycle) -> u32 {
-        cycle as u32 & (self.slots.0.len() as u32 - 1)
+        (cycle & self.last_slot) as u32
     }
 
     #[inline]
     fn is_near(&self, due: Cycle) -> bool {
-        due - self.now < self.slots.0.len() as Cycle
+        due - self.now <= self.last_slot
     }
 
     #[inline(always)]
@@ -85,6 +88,12 @@ impl<T> Calendar<T> {
     fn push_far(&mut self, due: Cycle, item: T) {
         self.far_count += 1;
         self.far.push(Reverse(Far { order: (due, self.far_count), item }));
+    }
+
+    /// Moves on to a cycle before which nothing is due.
+    #[inline(always)]
+    pub fn skip_to(&mut self, now: Cycle) {
+        self.now = now;
     }
 
     /// Removes the items that are due in cycle `now`.

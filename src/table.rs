@@ -34,19 +34,26 @@ impl<T> Default for Table<T> {
 #[repr(transparent)]
 pub(crate) struct Records<T>(pub [T]);
 
+impl<T> Records<T> {
+    #[inline(always)]
+    pub fn of(records: &[T]) -> &Self {
+        // SAFETY: `Records` is a transparent wrapper of the slice.
+        unsafe { &*(std::ptr::from_ref(records) as *const Self) }
+    }
+}
+
 impl<T> Deref for Table<T> {
     type Target = Records<T>;
     #[inline(always)]
     fn deref(&self) -> &Records<T> {
-        // SAFETY: `Records` is a transparent wrapper of the slice.
-        unsafe { &*(std::ptr::from_ref(&self.0[..]) as *const Records<T>) }
+        Records::of(&self.0)
     }
 }
 
 impl<T> DerefMut for Table<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Records<T> {
-        // SAFETY: as for `deref`.
+        // SAFETY: as for `Records::of`.
         unsafe { &mut *(std::ptr::from_mut(&mut self.0[..]) as *mut Records<T>) }
     }
 }
@@ -68,7 +75,7 @@ impl<T> IndexMut<u32> for Records<T> {
 
 /// A record's place in a table, in words and not in records. A processor scales an index by at most
 /// 8 for nothing, so this saves a product at every use of a larger record.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub(crate) struct Spot(pub u32);
 
 impl<T> Records<T> {
@@ -82,6 +89,11 @@ impl<T> Records<T> {
     #[inline(always)]
     pub fn spot(index: usize) -> Spot {
         Spot((index * Self::WORDS) as u32)
+    }
+
+    #[inline(always)]
+    pub fn index_of(Spot(words): Spot) -> u32 {
+        words / Self::WORDS as u32
     }
 
     /// Every record, with its spot.
@@ -170,6 +182,11 @@ impl<T: Copy> Picker<T> {
             // SAFETY: `next` is in the list's buffer, and every place before it has been written.
             unsafe { list.set_len(picker.next.offset_from_unsigned(list.as_ptr())) };
         }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, item: T) {
+        self.keep_if(true, item);
     }
 
     #[inline(always)]

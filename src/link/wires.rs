@@ -210,6 +210,12 @@ impl Wires {
         self.has_output_queues || self.is_idle(now, link)
     }
 
+    /// Whether a lane can take a flit from the switch, given a credit.
+    #[inline(always)]
+    pub fn admits(&self, now: Cycle, to: LaneRef) -> bool {
+        self.is_free(now, to.link) & !self.is_stopped(to.lane)
+    }
+
     /// Whether a link has finished with its last flit.
     #[inline(always)]
     pub fn is_idle(&self, now: Cycle, link: LinkId) -> bool {
@@ -242,8 +248,14 @@ impl Wires {
     pub fn arrival(&self, sent: Cycle, lane: LaneId, kind: LinkKind) -> Cycle {
         match self.wires.0.is_empty() {
             true => sent + Cycle::from(self.usual[kind as usize].flit_cycles),
-            false => self.wires[lane].last_arrival,
+            false => self.last_arrival(lane),
         }
+    }
+
+    /// The same where the links are not all alike.
+    #[inline(always)]
+    pub fn last_arrival(&self, lane: LaneId) -> Cycle {
+        self.wires[lane].last_arrival
     }
 
     /// The same for any link of one kind, if they are all alike.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::link::timing::LinkKind;
 use crate::link::wires::{LaneId, LaneRef, Wires};
 use crate::router::buffers::Buffers;
-use crate::router::packet::{Handle, NO_PACKET, Packet};
+use crate::router::packets::{Handle, Label, NO_PACKET, Packet};
 use crate::router::suitor::Suitor;
 use crate::table::{Table, partition, prefetch};
 use crate::topology::Topology;
@@ -25,6 +25,7 @@ pub(super) struct Mail {
     lanes: Vec<[Vec<LaneId>; 2]>,
     /// Each is at the lane that it enters, and `arrived` is the cycle in which it can start there.
     packets: Vec<Packet>,
+    labels: Vec<Label>,
 }
 
 impl Mail {
@@ -80,6 +81,7 @@ impl Border {
         let mail = || Mail {
             lanes: vec![Default::default(); lookahead_cycles as usize],
             packets: Vec::new(),
+            labels: Vec::new(),
         };
         let neighbour = |&other: &u32| Neighbour {
             region: other,
@@ -148,7 +150,15 @@ impl Border {
             let (mail, at) = self.across(packet.suitor.at);
             let suitor = Suitor { at, ..packet.suitor };
             mail.packets.push(Packet { suitor, arrived: arrival, next: NO_PACKET, ..*packet });
+            mail.labels.push(*packets.label(handle));
         }
+    }
+
+    /// Removes the originals whose tails have left for another tile from those that are leaving.
+    #[inline(never)]
+    pub fn forget_packets(&mut self, Buffers { packets, ports, leaving, .. }: &mut Buffers) {
+        partition(leaving, &mut self.handles, |it| ports.links[packets[it].suitor.at.link].leaves);
+        packets.remove_all(&mut self.handles);
     }
 
     /// Posts the flits and credits that fall due in `cycles`, at the end of a round.
@@ -183,15 +193,17 @@ impl Border {
                     calendar.edit(now, due..due + 1, |_, due_lanes| due_lanes.append(lanes));
                 }
             }
+            let mut labels = inbox.labels.iter();
             for lot in inbox.packets.chunk_by(|a, b| a.arrived == b.arrived) {
-                for packet in lot {
-                    buffers.expect(packet.flits);
-                    self.handles.push(buffers.packets.insert(*packet));
+                for (packet, label) in lot.iter().zip(&mut labels) {
+                    buffers.expect(packet.suitor.flits);
+                    self.handles.push(buffers.packets.insert(packet, label));
                 }
                 buffers.enter(&self.handles, lot[0].arrived);
                 self.handles.clear();
             }
             inbox.packets.clear();
+            inbox.labels.clear();
         }
     }
 

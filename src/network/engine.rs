@@ -16,9 +16,7 @@ use crate::router::Buffering;
 use crate::router::allocator::Allocator;
 use crate::router::buffers::Buffers;
 use crate::router::clock::Tick;
-use crate::router::connection::Connection;
 use crate::router::demand::Demand;
-use crate::router::ports::Link;
 use crate::router::route_computation::RouteComputation;
 use crate::router::switch::Switch;
 use crate::router::trains::Foresight;
@@ -67,13 +65,13 @@ impl Engine {
             limits: Limits::of(spec),
             new_flit_hops: 0,
             queue_packets: endpoint.queue_packets,
-            sources: Sources::new(spec, &region, seed),
+            sources: Sources::new(spec, &region, &wires, seed),
             route_computation: RouteComputation::new(
                 Arc::clone(routing),
                 spec.selector,
                 Seed::new(seed, "selector"),
             ),
-            vc_allocation: VcAllocation::new(router, buffers.ports.routers()),
+            vc_allocation: VcAllocation::new(&buffers),
             switch: Switch::new(&buffers, &wires, foresight),
             sinks: Sinks::new(spec, &region, wires.longest_cycles()),
             region,
@@ -87,7 +85,7 @@ impl Engine {
 
     #[inline(always)]
     pub fn offer(&mut self, now: Cycle, offer: Offer) {
-        self.sources.offer(now, offer);
+        self.sources.offers.push(now, offer);
     }
 
     #[inline]
@@ -184,7 +182,7 @@ impl Engine {
         if !switch.traversal.announcing.is_empty() {
             self.announce(sent);
         }
-        if !self.switch.traversal.finished.0.is_empty() {
+        if !self.switch.traversal.finished.is_empty() {
             self.finish(sent, tick);
         }
         self.observe(|it, engine| it.after_wires(engine));
@@ -207,27 +205,19 @@ impl Engine {
     /// their nodes, and forgets those that another tile has.
     #[inline(never)]
     fn finish(&mut self, sent: Cycle, tick: Tick) {
-        let Self { wires, buffers, route_computation, switch, sinks, .. } = self;
+        let Self { wires, buffers, border, route_computation, switch, sinks, .. } = self;
         let finished = &mut switch.traversal.finished;
         if buffers.settings.buffering == Buffering::Damq {
-            finished.0.iter().for_each(|connection| route_computation.advance_queue(connection));
+            finished.iter().for_each(|connection| route_computation.advance_queue(connection));
         }
         buffers.release(finished, tick);
-        // In order, since with output speed-up two packets can finish at one node.
-        for index in 0..buffers.leaving.len() {
-            let Connection { packet, to_link, to_lane, .. } = finished[buffers.leaving[index]];
-            let Link { leaves, target: node, .. } = buffers.ports.links[to_link];
-            if leaves {
-                buffers.packets.remove(packet);
-            } else {
-                let destination = buffers.packets[packet].offer.destination;
-                assert!(node == destination, "the routing took a packet to the wrong node");
-                buffers.refund_ejection(to_lane);
-                sinks.receive(packet, wires.arrival(sent, to_lane, LinkKind::Ejection), buffers);
-            }
+        finished.clear();
+        if border.exists() {
+            border.forget_packets(buffers);
         }
-        buffers.leaving.clear();
-        finished.0.clear();
+        if !buffers.leaving.is_empty() {
+            sinks.receive(sent, wires, buffers);
+        }
     }
 
     /// The topology's channel into which a lane sends.
@@ -248,7 +238,7 @@ impl Engine {
         let tick =
             self.switch.forming.next_due(self.buffers.asking.next_due(clock.first_tick(limit)));
         // The sources' calendar is the longest to search, so it comes last.
-        self.sources.next_due(clock.cycle_of(tick).min(limit))
+        self.sources.offers.next_due(clock.cycle_of(tick).min(limit))
     }
 }
 

@@ -4,6 +4,7 @@
 mod border;
 mod engine;
 mod instruments;
+mod offers;
 mod rounds;
 mod sinks;
 mod snapshot;
@@ -12,7 +13,7 @@ pub(crate) mod spec;
 mod tile;
 mod tiling;
 
-pub use crate::router::packet::{Offer, Role};
+pub use crate::router::offer::{Offer, Role};
 pub use instruments::Stall;
 pub(crate) use instruments::{Arrivals, Detail, Entry, Event, Reading, Wanted};
 pub use snapshot::{Blocked, Wait};

@@ -2,8 +2,11 @@
 
 use super::{Delivery, Events, NetworkSpec};
 use crate::calendar::Calendar;
+use crate::link::timing::LinkKind;
+use crate::link::wires::Wires;
 use crate::router::buffers::Buffers;
-use crate::router::packet::{Handle, Role};
+use crate::router::offer::Role;
+use crate::router::packets::{Handle, Label};
 use crate::table::Table;
 use crate::topology::region::Region;
 use crate::units::Cycle;
@@ -27,37 +30,62 @@ impl Sinks {
         }
     }
 
-    /// Takes in a packet whose tail reaches its node in cycle `arrival`.
-    #[inline]
-    pub fn receive(&mut self, handle: Handle, mut arrival: Cycle, buffers: &Buffers) {
-        if self.receive_cycles > 0 {
-            let node = buffers.own_node(buffers.packets[handle].offer.destination);
-            let until = &mut self.received_until[node];
-            *until = arrival.max(*until) + self.receive_cycles;
-            arrival = *until;
+    /// Takes in the packets that are leaving, whose tails reach their ejection links in cycle `sent`.
+    #[inline(always)]
+    pub fn receive(&mut self, sent: Cycle, wires: &Wires, buffers: &mut Buffers) {
+        buffers.eject();
+        if let Some(arrival) = wires.common_arrival(sent, LinkKind::Ejection)
+            && self.receive_cycles == 0
+        {
+            return self.deliveries.append(arrival, &mut buffers.leaving);
         }
-        self.deliveries.push(arrival, handle);
+        // In order, since with output speed-up two packets can finish at one node.
+        for &handle in &buffers.leaving {
+            let packet = &buffers.packets[handle];
+            let mut arrival = wires.arrival(sent, packet.suitor.at.lane, LinkKind::Ejection);
+            if self.receive_cycles > 0 {
+                let until = &mut self.received_until[buffers.own_node(packet.destination)];
+                *until = arrival.max(*until) + self.receive_cycles;
+                arrival = *until;
+            }
+            self.deliveries.push(arrival, handle);
+        }
+        buffers.leaving.clear();
     }
 
     /// Hands over the packets that are complete in cycle `now`.
-    #[inline]
+    #[inline(always)]
     pub fn deliver(&mut self, now: Cycle, buffers: &mut Buffers, events: &mut Events) {
-        for handle in self.deliveries.take(now) {
-            let packet = buffers.packets.remove(handle);
-            let offer = packet.offer;
-            events.deliveries.push(Delivery {
-                offer,
-                injected: packet.injected,
-                delivered: now,
-                hops: packet.routers - 1,
-            });
-            if offer.role != Role::Request {
-                buffers.free_receive_place(offer.destination, offer.class);
-            }
+        let due = self.deliveries.due(now);
+        if !due.is_empty() {
+            hand_over(due, now, buffers, &mut events.deliveries);
         }
     }
 
     pub fn next_due(&self, limit: Cycle) -> Cycle {
         self.deliveries.next_due(limit)
     }
+}
+
+#[inline(never)]
+fn hand_over(
+    due: &mut Vec<Handle>,
+    now: Cycle,
+    buffers: &mut Buffers,
+    deliveries: &mut Vec<Delivery>,
+) {
+    let packets = &buffers.packets;
+    deliveries.extend(due.iter().map(|&handle| {
+        let Label { offer, injected } = *packets.label(handle);
+        Delivery { offer, injected, delivered: now, hops: packets[handle].routers - 1 }
+    }));
+    if buffers.has_finite_queues() {
+        for &handle in &*due {
+            let offer = *buffers.packets.offer(handle);
+            if offer.role != Role::Request {
+                buffers.free_receive_place(offer.destination, offer.class);
+            }
+        }
+    }
+    buffers.packets.remove_all(due);
 }

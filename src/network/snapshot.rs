@@ -6,7 +6,8 @@ use super::Engine;
 use super::tile::Tile;
 use crate::link::wires::{LaneId, LaneRef};
 use crate::router::Buffering;
-use crate::router::packet::{Handle, Offer, Role};
+use crate::router::offer::{Offer, Role};
+use crate::router::packets::Handle;
 use crate::router::suitor::Suitor;
 use crate::units::{Channel, Cycle, LinkId, NodeId, VcMask};
 
@@ -66,7 +67,7 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
     let network = view.network;
     let entry = |at, packet, is_head, waits| Blocked {
         at: network.input_channel(at),
-        packet: network.buffers.packets[packet].offer,
+        packet: *network.buffers.packets.offer(packet),
         is_head,
         waits,
     };
@@ -118,7 +119,7 @@ impl<'a> View<'a> {
         let starting = sources.starting.iter().map(|&packet| (packet, None));
         let sending = sources.sending.iter().map(|sending| (sending.packet, Some(sending.to)));
         let by_queue = |front: (Handle, _)| {
-            let offer = buffers.packets[front.0].offer;
+            let offer = buffers.packets.offer(front.0);
             (buffers.queue_of(offer.source, offer.class), front)
         };
         Self {
@@ -168,9 +169,9 @@ impl<'a> View<'a> {
             let wanted = buffers.lane_of(suitor.link, vc);
             match self.holders.get(&wanted.lane) {
                 Some(&holder) => Some(self.wait_behind(wanted, holder)),
-                None => {
-                    self.lacks(wanted, suitor.credits_needed).then(|| self.wait_for_room(wanted))
-                }
+                None => self
+                    .lacks(wanted, suitor.credits_needed(buffers))
+                    .then(|| self.wait_for_room(wanted)),
             }
         };
         suitor.vcs.iter().map(wait_for).collect()
@@ -185,7 +186,7 @@ impl<'a> View<'a> {
         let &(first, taken) = self.source_fronts.get(&buffers.queue_of(node, reply_class))?;
         let queued = std::iter::once(first).chain(sources.queued(node, reply_class, buffers));
         queued
-            .filter(|&packet| buffers.packets[packet].offer.role == Role::Reply)
+            .filter(|&packet| buffers.packets.offer(packet).role == Role::Reply)
             .nth(places - 1)?;
         let (link, vcs, credits): (LinkId, VcMask, u32) = match taken {
             Some(to) => (to.link, VcMask::only(buffers.vc_of(to)), 1),

@@ -1,25 +1,24 @@
 //! The sending side of the nodes: a queue per node and class, each sending one packet at a time.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::offers::Offers;
 use super::{Events, NetworkSpec};
-use crate::calendar::Calendar;
 use crate::link::medium::Medium;
 use crate::link::timing::LinkKind;
 use crate::link::wires::{LaneId, LaneRef, Wires};
 use crate::random::Seed;
-use crate::router::arbiter::{Arbiters, Bid, priority_after};
+use crate::router::arbiter::{Arbiters, Bid, Seat, priority_after};
 use crate::router::buffers::Buffers;
-use crate::router::packet::{Handle, NO_PACKET, Offer, Packet, Role, Slab};
+use crate::router::offer::{Offer, Role};
+use crate::router::packets::{Handle, NO_PACKET};
 use crate::routing::Routing;
-use crate::table::{Picker, Table};
+use crate::table::{Picker, Table, retain};
 use crate::topology::region::Region;
 use crate::units::{Cycle, LinkId, NodeId, VcMask};
-
-/// Most packets are offered less than this far ahead.
-const USUAL_NOTICE_CYCLES: Cycle = 250;
 
 /// The packets of one node and class that have not begun to leave.
 #[derive(Debug, Clone)]
@@ -61,15 +60,10 @@ pub(super) struct Sources {
     routing: Arc<dyn Routing>,
     seed: Seed,
     first_injection_link: LinkId,
-    send_cycles: Cycle,
-    /// By node, when it ends the overhead of its last packet. Empty if there is no overhead.
-    prepared_until: Table<Cycle>,
+    pub offers: Offers,
     queues: Table<Queue>,
-    /// The packets that are not yet due. Most nodes have one, so they are kept small.
-    offers: Slab<Offer>,
-    /// The same by the cycle of their creation, and then by the end of their overhead.
-    offered: Calendar<Handle>,
-    preparing: Calendar<Handle>,
+    /// Whether a head leaves in the cycle in which it gets its VC, and its router hears of it then.
+    announces_at_start: bool,
     /// The first packets of their queues, which wait for a VC.
     pub starting: Vec<Handle>,
     pub sending: Vec<Sending>,
@@ -81,9 +75,9 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn new(spec: &NetworkSpec, region: &Region, seed: u64) -> Self {
+    pub fn new(spec: &NetworkSpec, region: &Region, wires: &Wires, seed: u64) -> Self {
         let nodes = region.nodes.len();
-        let send_cycles = spec.endpoint.send_cycles.into();
+        let shares_links = spec.router.classes.count > 1 || wires.is_paced();
         let queue = Queue {
             first: NO_PACKET,
             last: NO_PACKET,
@@ -96,12 +90,9 @@ impl Sources {
             routing: Arc::clone(&spec.routing),
             seed: Seed::new(seed, "routes"),
             first_injection_link: region.first_injection_link(),
-            send_cycles,
-            prepared_until: Table(vec![0; if send_cycles > 0 { nodes } else { 0 }]),
+            offers: Offers::new(region, spec.endpoint.send_cycles.into()),
             queues: Table(vec![queue; nodes * spec.router.classes.count as usize]),
-            offers: Slab::new(Offer::default(), nodes),
-            offered: Calendar::new(USUAL_NOTICE_CYCLES),
-            preparing: Calendar::new(send_cycles),
+            announces_at_start: !(shares_links || spec.router.announces_tails()),
             starting: Vec::new(),
             sending: Vec::new(),
             medium: spec
@@ -115,94 +106,90 @@ impl Sources {
         }
     }
 
-    #[inline(always)]
-    pub fn offer(&mut self, now: Cycle, offer: Offer) {
-        self.offered.push(offer.created.max(now), self.offers.insert(offer));
-    }
-
     /// Puts the packets that are due into their queues.
-    #[inline]
+    #[inline(always)]
     pub fn admit(&mut self, now: Cycle, buffers: &mut Buffers) {
-        let due = if self.send_cycles == 0 {
-            self.offered.take(now)
-        } else {
-            for handle in self.offered.take(now) {
-                let offer = &self.offers[handle];
-                let until = &mut self.prepared_until[buffers.own_node(offer.source)];
-                *until = offer.created.max(*until) + self.send_cycles;
-                self.preparing.push(now.max(*until), handle);
-            }
-            self.preparing.take(now)
-        };
-        for handle in due {
-            let offer = *self.offers.remove(handle);
-            let handle = buffers.packets.insert(Packet::new(offer));
+        self.offers.take(now, |offer| {
             let queue = &mut self.queues[buffers.queue_of(offer.source, offer.class)];
+            let handle = buffers.packets.create(offer);
             if !std::mem::replace(&mut queue.is_busy, true) {
-                self.starting.push(handle);
-                continue;
+                return self.starting.push(handle);
             }
             match queue.first {
                 NO_PACKET => queue.first = handle,
                 _ => buffers.packets[queue.last].next = handle,
             }
             queue.last = handle;
-        }
+        });
     }
 
     /// The link, VCs and credits that a packet needs to start.
-    #[inline]
+    #[inline(always)]
     pub fn needs(&self, handle: Handle, buffers: &Buffers) -> (LinkId, VcMask, u32) {
-        let Offer { source, class, flits, .. } = buffers.packets[handle].offer;
-        let credits = buffers.settings.credits_needed(flits, false).max(1);
+        let Offer { source, class, flits, .. } = *buffers.packets.offer(handle);
+        let link = self.first_injection_link + buffers.own_node(source);
         (
-            self.first_injection_link + buffers.own_node(source),
+            link,
             buffers.settings.classes.own(class),
-            credits,
+            buffers.settings.credits_needed(flits, false).max(1),
         )
     }
 
-    /// The VC on which a packet can start: round-robin among those with enough credits.
+    /// The lane on which a packet can start: round-robin among those with enough credits.
     #[inline(always)]
-    fn open_vc(&self, handle: Handle, buffers: &Buffers) -> Option<u32> {
-        let (link, vcs, credits) = self.needs(handle, buffers);
-        let Offer { source, class, .. } = buffers.packets[handle].offer;
+    fn open_lane(&self, handle: Handle, buffers: &Buffers) -> Option<LaneRef> {
+        let Offer { source, class, .. } = *buffers.packets.offer(handle);
         let next_vc = self.queues[buffers.queue_of(source, class)].next_vc.into();
-        let vc = vcs.first_from(next_vc);
-        if buffers.counts[buffers.lane_of(link, vc).lane].credits >= credits {
-            return Some(vc);
+        if !buffers.counts_room && buffers.settings.classes.count == 1 {
+            let vc = select_unpredictable(next_vc < buffers.settings.vcs, next_vc, 0);
+            let next = buffers.lane_of(self.first_injection_link + buffers.own_node(source), vc);
+            if buffers.counts[next.lane].credits > 0 {
+                return Some(next);
+            }
         }
-        let open = buffers.with_credits(link, vcs, credits);
-        (!open.is_empty()).then(|| open.first_from(next_vc))
+        self.search_lanes(handle, next_vc, buffers)
+    }
+
+    #[inline(never)]
+    fn search_lanes(&self, handle: Handle, next_vc: u32, buffers: &Buffers) -> Option<LaneRef> {
+        let (link, mut vcs, credits) = self.needs(handle, buffers);
+        while !vcs.is_empty() {
+            let vc = vcs.first_from(next_vc);
+            if buffers.counts[buffers.lane_of(link, vc).lane].credits >= credits {
+                return Some(buffers.lane_of(link, vc));
+            }
+            vcs.0 ^= 1 << vc;
+        }
+        None
     }
 
     /// Starts each first packet for which a VC is open.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self, now: Cycle, buffers: &mut Buffers) {
         if self.medium.is_some() {
-            return self.start_on_bus(now, buffers);
+            self.start_on_bus(now, buffers);
+        } else if !self.starting.is_empty() {
+            self.start_on_links(now, buffers);
         }
-        let mut kept = 0;
-        for index in 0..self.starting.len() {
-            let handle = self.starting[index];
-            match self.open_vc(handle, buffers) {
-                None => {
-                    self.starting[kept] = handle;
-                    kept += 1;
-                }
-                Some(vc) => self.start_packet(now, handle, vc, buffers),
-            }
-        }
-        self.starting.truncate(kept);
+    }
+
+    #[inline(never)]
+    fn start_on_links(&mut self, now: Cycle, buffers: &mut Buffers) {
+        let mut starting = std::mem::take(&mut self.starting);
+        retain(&mut starting, |handle| {
+            let open = self.open_lane(handle, buffers);
+            open.map(|to| self.start_packet(now, handle, to, buffers)).is_none()
+        });
+        self.starting = starting;
     }
 
     /// The node that gets the bus starts the packet of its highest class, so replies go first.
     #[inline(never)]
     fn start_on_bus(&mut self, now: Cycle, buffers: &mut Buffers) {
         let mut wanting = std::mem::take(&mut self.wanting);
-        let offer_of = |handle| buffers.packets[handle].offer;
+        let offer_of = |handle| *buffers.packets.offer(handle);
         let is_open =
-            |handle: &Handle| self.sending.is_empty() && self.open_vc(*handle, buffers).is_some();
+            |handle: &Handle| self.sending.is_empty() && self.open_lane(*handle, buffers).is_some();
         let open: SmallVec<[Handle; 32]> = self.starting.iter().copied().filter(is_open).collect();
         wanting.clear();
         wanting.extend(open.iter().map(|&handle| offer_of(handle).source));
@@ -212,40 +199,44 @@ impl Sources {
         self.wanting = wanting;
         let own = open.into_iter().filter(|&handle| Some(offer_of(handle).source) == sender);
         if let Some(handle) = own.max_by_key(|&handle| offer_of(handle).class)
-            && let Some(vc) = self.open_vc(handle, buffers)
+            && let Some(to) = self.open_lane(handle, buffers)
         {
             self.starting.retain(|&other| other != handle);
-            self.start_packet(now, handle, vc, buffers);
+            self.start_packet(now, handle, to, buffers);
         }
     }
 
     /// Gives a packet a VC and the start of its route.
     #[inline(always)]
-    fn start_packet(&mut self, now: Cycle, handle: Handle, vc: u32, buffers: &mut Buffers) {
-        let Offer { source, destination, class, .. } = buffers.packets[handle].offer;
+    fn start_packet(&mut self, now: Cycle, handle: Handle, to: LaneRef, buffers: &mut Buffers) {
+        let (Offer { source, destination, class, .. }, vc) =
+            (*buffers.packets.offer(handle), buffers.vc_of(to));
         let queue = &mut self.queues[buffers.queue_of(source, class)];
-        queue.next_vc = vc as u8 + 1;
         let queue_id = source * buffers.settings.classes.count + u32::from(class);
         let chance = (self.seed, u64::from(queue_id) << 32 | u64::from(queue.started));
-        queue.started = queue.started.wrapping_add(1);
-        let to = buffers.lane_of(self.first_injection_link + buffers.own_node(source), vc);
+        (queue.next_vc, queue.started) = (vc as u8 + 1, queue.started.wrapping_add(1));
+        buffers.packets.label_mut(handle).injected = now;
         let packet = &mut buffers.packets[handle];
+        (packet.suitor.at, packet.suitor.seat) = (to, Seat::new(0, vc));
         let (state, header_flits) = self.routing.draw_start(source, destination, chance);
-        packet.injected = now;
-        packet.state = state;
-        packet.flits += header_flits;
-        packet.suitor.at = to;
-        let (flits, announcing_flit) =
-            (packet.flits, buffers.settings.announcing_flit(packet.flits));
+        let flits = packet.suitor.flits + header_flits;
+        (packet.state, packet.suitor.flits) = (state, flits);
         buffers.expect(flits);
-        self.sending.push(Sending {
+        let mut sending = Sending {
             to,
             packet: handle,
-            flits_to_go: announcing_flit,
-            flits_after_announcing: flits - announcing_flit,
-            is_announced: false,
+            flits_to_go: flits,
+            flits_after_announcing: 0,
+            is_announced: self.announces_at_start,
             allowed_flits: 1,
-        });
+        };
+        if self.announces_at_start {
+            self.announcing.push(handle);
+        } else {
+            sending.flits_to_go = buffers.settings.announcing_flit(flits);
+            sending.flits_after_announcing = flits - sending.flits_to_go;
+        }
+        self.sending.push(sending);
     }
 
     /// Sends one flit from each node that has a flit and a credit. Returns whether the sources may
@@ -303,7 +294,7 @@ impl Sources {
             }
             if sending.flits_to_go == 0 {
                 self.sending.swap_remove(index as usize);
-                buffers.demand.complete(to.link);
+                buffers.demand.tally().complete(to.link);
                 self.finish(packet, buffers, events);
                 if let Some(medium) = &mut self.medium {
                     medium.release(now + wires.period_cycles(to.lane, LinkKind::Injection));
@@ -328,7 +319,7 @@ impl Sources {
     ) {
         let wins = arbiters.decide(self.sending.iter_mut().enumerate().map(|(index, sending)| {
             sending.allowed_flits = 0;
-            let Offer { source, class, .. } = buffers.packets[sending.packet].offer;
+            let Offer { source, class, .. } = *buffers.packets.offer(sending.packet);
             let last_class = self.queues[buffers.queue_of(source, 0)].last_class;
             let bid = Bid::new(
                 sending.to.link,
@@ -341,7 +332,7 @@ impl Sources {
         for win in wins.map(|win| win) {
             let sending = &mut self.sending[win.bidder as usize];
             sending.allowed_flits = 1;
-            let Offer { source, class, .. } = buffers.packets[sending.packet].offer;
+            let Offer { source, class, .. } = *buffers.packets.offer(sending.packet);
             self.queues[buffers.queue_of(source, 0)].last_class = class;
         }
     }
@@ -349,12 +340,12 @@ impl Sources {
     /// Moves a queue on after its packet's tail has left.
     #[inline]
     fn finish(&mut self, handle: Handle, buffers: &mut Buffers, events: &mut Events) {
-        let offer = buffers.packets[handle].offer;
-        events.departures.push(offer);
-        if offer.role == Role::Reply {
-            buffers.free_receive_place(offer.source, 0);
+        events.departures.extend_from_slice(std::slice::from_ref(buffers.packets.offer(handle)));
+        let Offer { source, class, role, .. } = *buffers.packets.offer(handle);
+        if role == Role::Reply {
+            buffers.free_receive_place(source, 0);
         }
-        let queue = &mut self.queues[buffers.queue_of(offer.source, offer.class)];
+        let queue = &mut self.queues[buffers.queue_of(source, class)];
         queue.is_busy = queue.first != NO_PACKET;
         if queue.is_busy {
             self.starting.push(queue.first);
@@ -372,10 +363,5 @@ impl Sources {
         let some = |handle| (handle != NO_PACKET).then_some(handle);
         let first = self.queues[buffers.queue_of(node, class)].first;
         std::iter::successors(some(first), move |&handle| some(buffers.packets[handle].next))
-    }
-
-    pub fn next_due(&self, limit: Cycle) -> Cycle {
-        let limit = self.offered.next_due(limit);
-        if self.send_cycles == 0 { limit } else { self.preparing.next_due(limit) }
     }
 }

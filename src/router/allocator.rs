@@ -2,16 +2,16 @@
 //! except in their default forms, which are just its two ranks of arbiters in a row.
 
 use super::arbiter::{Arbiters, Bid};
-use super::clock::Tick;
 use super::{AllocatorKind, Arbitration, RouterSettings};
-use crate::table::Table;
-use crate::units::RouterId;
+use crate::table::{Records, Spot, Table, partition, retain};
+use crate::units::Cycle;
 
 /// A request as the arbiter at one of its ends sees it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct End {
-    /// An id that is unique in the network.
+    /// An id that is unique in the region.
     pub arbiter: u32,
+    /// Never 0. A wavefront has one priority for both ends.
     pub priority: u32,
 }
 
@@ -20,26 +20,8 @@ pub(crate) struct End {
 pub(crate) struct Request {
     pub input: End,
     pub output: End,
-    /// The lowest goes first: the packet's creation for oldest-first, or its wavefront diagonal.
-    pub rank: u64,
-    /// The caller's name for the one who asks.
-    pub asker: u32,
-}
-
-impl Request {
-    /// Its diagonal, and then its turn among the requests of one cell.
-    #[inline(always)]
-    pub fn wavefront_order(&self) -> u64 {
-        self.rank << u32::BITS | u64::from(!self.input.priority)
-    }
-}
-
-/// A granted request.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Match {
-    pub request: Request,
-    /// False after iSLIP's first iteration.
-    pub moves_pointers: bool,
+    /// The packet or the connection that asks.
+    pub asker: Spot,
 }
 
 #[derive(Debug)]
@@ -49,14 +31,26 @@ pub(crate) struct Allocator {
     /// Filled by the caller, and emptied by [`allocate`](Self::allocate).
     pub requests: Vec<Request>,
     /// The grants since [`restart`](Self::restart).
-    pub matches: Vec<Match>,
+    matches: Vec<Request>,
     kind: AllocatorKind,
     iterations: u32,
     arbitration: Arbitration,
-    taken_inputs: Table<bool>,
-    taken_outputs: Table<bool>,
+    /// By arbiter, whether the input and whether the output of that id is matched.
+    taken: Table<[bool; 2]>,
+    oldest: Vec<Request>,
     picks: Vec<Request>,
-    spare: Vec<Request>,
+}
+
+impl Request {
+    #[inline(always)]
+    fn is_open(&self, taken: &Records<[bool; 2]>) -> bool {
+        !(taken[self.input.arbiter][0] | taken[self.output.arbiter][1])
+    }
+
+    #[inline(always)]
+    fn set_taken(&self, taken: &mut Records<[bool; 2]>, is_taken: bool) {
+        (taken[self.input.arbiter][0], taken[self.output.arbiter][1]) = (is_taken, is_taken);
+    }
 }
 
 impl Allocator {
@@ -70,140 +64,112 @@ impl Allocator {
             kind: settings.allocator,
             iterations: settings.iterations,
             arbitration: settings.arbitration,
-            taken_inputs: Table(vec![false; arbiters]),
-            taken_outputs: Table(vec![false; arbiters]),
+            taken: Table(vec![[false; 2]; arbiters]),
+            oldest: Vec::new(),
             picks: Vec::new(),
-            spare: Vec::new(),
         }
     }
 
     /// Forgets the matches, which frees their inputs and outputs.
     pub fn restart(&mut self) {
-        for Match { request, .. } in self.matches.drain(..) {
-            self.taken_inputs[request.input.arbiter] = false;
-            self.taken_outputs[request.output.arbiter] = false;
-        }
+        let taken = &mut *self.taken;
+        self.matches.iter().for_each(|it| it.set_taken(taken, false));
+        self.matches.clear();
     }
 
     /// Grants a request outright.
     #[inline]
-    pub fn grant(&mut self, request: Request, moves_pointers: bool) {
-        self.taken_inputs[request.input.arbiter] = true;
-        self.taken_outputs[request.output.arbiter] = true;
-        self.matches.push(Match { request, moves_pointers });
+    pub fn grant(&mut self, request: Request) {
+        request.set_taken(&mut self.taken, true);
+        self.matches.push(request);
     }
 
-    #[inline]
-    fn is_open(&self, request: &Request) -> bool {
-        !(self.taken_inputs[request.input.arbiter] | self.taken_outputs[request.output.arbiter])
-    }
-
-    /// Grants requests among the inputs and outputs that are not matched yet.
-    pub fn allocate(&mut self) {
-        let mut requests = std::mem::take(&mut self.requests);
-        for iteration in 0..self.iterations {
-            if !self.matches.is_empty() {
-                requests.retain(|request| self.is_open(request));
+    /// Grants requests among the inputs and outputs that are not matched yet. Returns the grants
+    /// that move the pointers, and those of iSLIP's later iterations.
+    pub fn allocate(&mut self, created: impl Fn(Spot) -> Cycle) -> [&[Request]; 2] {
+        let (earlier, mut later) = (self.matches.len(), None);
+        for iteration in 0.. {
+            let (before, taken) = (self.matches.len(), &*self.taken);
+            if before > 0 {
+                retain(&mut self.requests, |request| request.is_open(taken));
             }
             match self.kind {
-                _ if requests.is_empty() => break,
-                AllocatorKind::Separable => {
-                    self.iterate(&requests, |it| it.input, |it| it.output, true)
+                _ if self.requests.is_empty() => break,
+                AllocatorKind::Separable => self.iterate(|it| it.input, |it| it.output, &created),
+                AllocatorKind::Islip => self.iterate(|it| it.output, |it| it.input, &created),
+                AllocatorKind::Wavefront => self.grant_foremost(),
+            }
+            let taken = &mut *self.taken;
+            self.matches[before..].iter().for_each(|it| it.set_taken(taken, true));
+            if self.kind != AllocatorKind::Wavefront {
+                later.get_or_insert(self.matches.len());
+                if iteration + 1 == self.iterations {
+                    break;
                 }
-                AllocatorKind::Islip => {
-                    self.iterate(&requests, |it| it.output, |it| it.input, iteration == 0)
-                }
-                AllocatorKind::Wavefront => self.sweep(&mut requests),
             }
         }
-        requests.clear();
-        self.requests = requests;
+        self.requests.clear();
+        let (first, later) = self.matches.split_at(later.unwrap_or(self.matches.len()));
+        [&first[earlier..], later]
     }
 
     /// Each arbiter of one side picks a request, and then each of the other side.
-    #[inline]
+    #[inline(never)]
     fn iterate(
         &mut self,
-        requests: &[Request],
-        first: impl Fn(&Request) -> End,
-        second: impl Fn(&Request) -> End,
-        moves_pointers: bool,
+        one: impl Fn(&Request) -> End + Copy,
+        other: impl Fn(&Request) -> End + Copy,
+        created: impl Fn(Spot) -> Cycle,
     ) {
-        let Self { first: arbiters, picks, arbitration, .. } = self;
-        let by_age = *arbitration == Arbitration::OldestFirst;
-        let mut spare = std::mem::take(&mut self.spare);
-        spare.clear();
-        if by_age {
-            spare.extend_from_slice(requests);
-            arbiters.keep_lowest(&mut spare, |request| (first(request).arbiter, request.rank));
+        let Self { first, second, requests, matches, oldest, picks, .. } = self;
+        if self.arbitration == Arbitration::RoundRobin {
+            let picks = arbitrate(first, requests, 0..requests.len() as u32, one);
+            let wins = arbitrate(second, requests, picks, other);
+            return matches.extend(wins.map(|index| Records::of(requests)[index]));
         }
+        let mut by_age =
+            |requests: &mut Vec<Request>, side: &dyn Fn(&Request) -> End, to: &mut Vec<_>| {
+                first.keep_lowest(requests, |it| (side(it).arbiter, created(it.asker)));
+                let wins = arbitrate(first, requests, 0..requests.len() as u32, side);
+                to.extend(wins.map(|index| requests[index as usize]));
+            };
+        oldest.clone_from(requests);
         picks.clear();
-        picks.extend(arbitrate(arbiters, if by_age { &spare } else { requests }, first));
-        if by_age {
-            arbiters.keep_lowest(picks, |request| (second(request).arbiter, request.rank));
-        }
-        spare.clear();
-        spare.extend(arbitrate(arbiters, picks, second));
-        spare.iter().for_each(|&request| self.grant(request, moves_pointers));
-        self.spare = spare;
+        by_age(oldest, &one, picks);
+        by_age(picks, &other, matches);
     }
 
-    /// The cells of one diagonal share no row or column, so their order does not matter.
-    fn sweep(&mut self, requests: &mut [Request]) {
-        requests.sort_unstable_by_key(Request::wavefront_order);
-        for &request in &*requests {
-            if self.is_open(&request) {
-                self.grant(request, true);
-            }
+    /// A wavefront grants a request that is the foremost at both its ends, whatever else happens.
+    /// So doing that until none is left gives the same matches as a sweep of the diagonals.
+    #[inline(never)]
+    fn grant_foremost(&mut self) {
+        let Self { first, second, requests, matches, .. } = self;
+        let (inputs, outputs, before) = (first.scratch(), second.scratch(), matches.len());
+        for &Request { input, output, .. } in &*requests {
+            inputs[input.arbiter] = inputs[input.arbiter].max(input.priority.into());
+            outputs[output.arbiter] = outputs[output.arbiter].max(input.priority.into());
+        }
+        partition(requests, matches, |Request { input, output, .. }| {
+            inputs[input.arbiter].max(outputs[output.arbiter]) == u64::from(input.priority)
+        });
+        for list in [&requests[..], &matches[before..]] {
+            list.iter()
+                .for_each(|it| (inputs[it.input.arbiter], outputs[it.output.arbiter]) = (0, 0));
         }
     }
 }
 
-/// The request of the highest priority at each arbiter of one side.
+/// Of the requests at some `indices`, the one of the highest priority at each arbiter of one side.
 #[inline(always)]
 fn arbitrate(
     arbiters: &mut Arbiters,
     requests: &[Request],
+    indices: impl ExactSizeIterator<Item = u32>,
     side: impl Fn(&Request) -> End,
-) -> impl Iterator<Item = Request> {
-    let bid = |(index, end): (usize, End)| Bid::new(end.arbiter, end.priority, index as u32);
-    arbiters
-        .decide(requests.iter().map(side).enumerate().map(bid))
-        .map(|win| requests[win.bidder as usize])
-}
-
-/// Where each router's wavefront starts. It moves on in every cycle in which the router has a
-/// request. For each router this holds how many such ticks there are before another tick.
-#[derive(Debug)]
-pub(crate) struct Diagonals(Table<(u64, Tick)>);
-
-impl Diagonals {
-    /// Absent unless the allocator is a wavefront.
-    pub fn new(settings: &RouterSettings, routers: u32) -> Option<Self> {
-        let wanted = settings.allocator == AllocatorKind::Wavefront;
-        wanted.then(|| Self(Table(vec![(0, 0); routers as usize])))
-    }
-
-    /// Notes that a router has a request in each of some `ticks` from `tick` on.
-    #[inline(always)]
-    pub fn turn(&mut self, router: RouterId, tick: Tick, ticks: u32) {
-        let (turns, until) = &mut self.0[router];
-        let end = (tick + Tick::from(ticks)).max(*until);
-        *turns += end - std::mem::replace(until, end).max(tick);
-    }
-
-    /// How many diagonals come before that of a cell, in a router's square of side `size`.
-    #[inline(always)]
-    pub fn rank(
-        &mut self,
-        tick: Tick,
-        router: RouterId,
-        [row, column]: [u32; 2],
-        size: u32,
-    ) -> u64 {
-        self.turn(router, tick, 1);
-        let (turns, until) = self.0[router];
-        let start = ((turns - (until - 1 - tick)) % u64::from(size)) as u32;
-        ((row + column + size - start) % size).into()
-    }
+) -> impl ExactSizeIterator<Item = u32> {
+    let bid = |index| {
+        let End { arbiter, priority } = side(&Records::of(requests)[index]);
+        Bid::new(arbiter, priority, index)
+    };
+    arbiters.decide(indices.map(bid)).map(|win| win.bidder)
 }

@@ -3,9 +3,10 @@
 use std::hint::select_unpredictable;
 
 use crate::table::{Picker, Records, Table};
+use crate::units::PortId;
 
 /// A place in an arbiter's cycle: a port and, to order requests from one port, a VC.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Seat(u32);
 
 impl Seat {
@@ -24,6 +25,12 @@ impl Seat {
     /// The last winner of an arbiter that has had none: VC 0 of `port` comes first.
     pub fn before(port: u32) -> Self {
         Self::new(port.wrapping_sub(1), 63)
+    }
+
+    /// This seat of port 0, moved to a port.
+    #[inline(always)]
+    pub fn at_port(self, port: PortId) -> Self {
+        Self(self.0 | Self::new(port.into(), 0).0)
     }
 
     /// This port with another seat's VC.
@@ -46,6 +53,12 @@ impl Seat {
     #[inline(always)]
     pub fn priority_after(self, last_winner: Self) -> u32 {
         (last_winner.0 | Self::GUARD).wrapping_sub(self.0) | Self::GUARD | Self::PRESENT
+    }
+
+    /// The same where a wavefront's `cell` stands in for the port's priority.
+    #[inline(always)]
+    pub fn priority_within(self, cell: u32, last_winner: Self) -> u32 {
+        cell << Self::VC_BITS | self.priority_after(last_winner) & 0xFF
     }
 
     /// The same where ports and VCs are one cycle, and not two.
@@ -104,16 +117,10 @@ impl Arbiters {
         Self { best: Table(vec![0; count]), engaged: Vec::new() }
     }
 
-    /// Counts a request. Every count must be [taken](Self::take_count) before a round.
+    /// A word for each arbiter, for other uses between rounds. They are all 0, and must be left so.
     #[inline(always)]
-    pub fn count(&mut self, arbiter: u32) {
-        self.best[arbiter] += 1;
-    }
-
-    /// The requests that were counted, which are forgotten.
-    #[inline(always)]
-    pub fn take_count(&mut self, arbiter: u32) -> u64 {
-        std::mem::take(&mut self.best[arbiter])
+    pub fn scratch(&mut self) -> &mut Records<u64> {
+        &mut self.best
     }
 
     /// Keeps, of the requests at each arbiter, those of the lowest rank.

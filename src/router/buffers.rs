@@ -9,12 +9,12 @@ use super::arbiter::Seat;
 use super::clock::Tick;
 use super::connection::Connection;
 use super::demand::Demand;
-use super::packet::{Handle, NO_PACKET, Offer, Packet, Slab};
+use super::packets::{Handle, NO_PACKET, Packets};
 use super::ports::{Link, Ports};
 use crate::calendar::Calendar;
 use crate::link::wires::{LaneId, LaneRef, Wires};
 use crate::routing::Routing;
-use crate::table::{Spot, Table};
+use crate::table::Table;
 use crate::topology::region::Region;
 use crate::topology::{Target, Topology};
 use crate::units::{LinkId, NodeId, VcMask};
@@ -43,17 +43,16 @@ pub(crate) struct Lane {
 /// VC allocation's round-robin pointers at a lane.
 #[derive(Debug, Clone)]
 pub(crate) struct Turns {
-    /// As an input.
-    pub last_granted: LaneId,
+    /// As an input: the lane after the last that it was granted.
+    pub next_output: LaneId,
     /// As an output.
     pub last_holder: Seat,
 }
 
 pub(crate) struct Buffers {
     pub settings: RouterSettings,
-    /// Whether a packet's class or length can narrow the VCs that it may be granted. The first
-    /// atomic choice sets it too.
-    pub has_grant_rules: bool,
+    /// Whether a VC's grant can depend on its credits. The first atomic choice sets it too.
+    pub counts_room: bool,
     /// Whether nodes send no credits, so that their lanes are simply given enough for any packet.
     nodes_keep_up: bool,
     pub counts: Table<Counts>,
@@ -65,7 +64,7 @@ pub(crate) struct Buffers {
     pub demand: Demand,
     /// The topology's id of the region's first node.
     first_node: NodeId,
-    pub packets: Slab<Packet>,
+    pub packets: Packets,
     /// Of the packets that have entered the region.
     pub longest_packet_flits: u32,
     /// The routing, unless it can give a head several choices.
@@ -76,8 +75,8 @@ pub(crate) struct Buffers {
     pub receive_places: Table<u32>,
     /// The packets that have just come to the fronts of their lanes.
     pub(super) fronts: Vec<Handle>,
-    /// The finished connections that lead to a node or to another region.
-    pub leaving: Vec<Spot>,
+    /// The packets whose tails have just left for a node or for another region.
+    pub leaving: Vec<Handle>,
 }
 
 impl Buffers {
@@ -91,7 +90,7 @@ impl Buffers {
         let (vcs, ports) = (settings.vcs, Ports::new(topology, region));
         let links = &ports.links;
         let turns_of = |link: &Link| Turns {
-            last_granted: (ports.first_output_after(link) * vcs).wrapping_sub(1),
+            next_output: ports.first_output_after(link) * vcs,
             last_holder: Seat::before(0),
         };
         let counts_of = |link: &Link| {
@@ -109,10 +108,9 @@ impl Buffers {
             .collect();
         let counts = Table::repeating(links.0.iter().map(counts_of), vcs);
         let queues = region.nodes.len() * settings.classes.count as usize;
-        let has_grant_rules = settings.classes.count > 1 || settings.credits_needed(1, false) > 0;
         Self {
             settings: settings.clone(),
-            has_grant_rules,
+            counts_room: settings.credits_needed(1, false) > 0,
             nodes_keep_up: wires.nodes_keep_up(),
             counts,
             lanes,
@@ -121,7 +119,7 @@ impl Buffers {
             free,
             demand: Demand::new(0, |_| false),
             first_node: region.nodes.start,
-            packets: Slab::new(Packet::new(Offer::default()), 0),
+            packets: Packets::new(),
             fronts: Vec::new(),
             leaving: Vec::new(),
             longest_packet_flits: 1,
@@ -170,7 +168,7 @@ impl Buffers {
     /// Takes a place in a node's receive queue, if a connection leads to one.
     pub fn take_receive_place(&mut self, connection: &Connection) {
         if let Link { ejects: true, target: node, .. } = self.ports.links[connection.to_link] {
-            let queue = self.queue_of(node, self.packets[connection.packet].offer.class);
+            let queue = self.queue_of(node, self.packets[connection.packet].suitor.class);
             self.receive_places[queue] -= 1;
         }
     }
@@ -204,11 +202,19 @@ impl Buffers {
         lanes.iter().map(|lane| self.settings.buffer_flits - lane.credits).sum()
     }
 
-    /// Gives back the credits that a packet has spent on its ejection lane, if no node sends any.
+    /// Checks that the packets that are `leaving` go to their destinations. If nodes send no credits,
+    /// it gives back those that the packets have spent.
     #[inline(always)]
-    pub fn refund_ejection(&mut self, lane: LaneId) {
-        if self.nodes_keep_up {
-            self.counts[lane].credits = MOST_FLITS_ON_WIRE;
+    pub fn eject(&mut self) {
+        let (packets, links, counts) =
+            (&*self.packets.records, &*self.ports.links, &mut *self.counts);
+        for packet in self.leaving.iter().map(|&handle| &packets[handle]) {
+            let LaneRef { lane, link } = packet.suitor.at;
+            let node = links[link].target;
+            assert!(node == packet.destination, "the routing took a packet to the wrong node");
+            if self.nodes_keep_up {
+                counts[lane].credits = MOST_FLITS_ON_WIRE;
+            }
         }
     }
 }

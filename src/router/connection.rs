@@ -2,7 +2,7 @@
 
 use super::arbiter::Seat;
 use super::buffers::Counts;
-use super::packet::Handle;
+use super::packets::Handle;
 use crate::link::wires::{LaneId, LaneRef};
 use crate::table::Records;
 use crate::units::LinkId;

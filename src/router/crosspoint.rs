@@ -3,7 +3,7 @@
 use super::RouterSettings;
 use super::arbiter::Seat;
 use super::connection::Connection;
-use super::packet::Handle;
+use super::packets::Handle;
 use crate::units::LinkId;
 
 /// A way through the switch, before speed-up multiplies its ports.
@@ -82,10 +82,16 @@ impl Speedup {
         self.inputs.count * self.outputs.count == 1
     }
 
+    /// Which of a port's switch outputs an input's seat uses.
+    #[inline(always)]
+    pub fn output_part(self, seat: Seat) -> u32 {
+        self.outputs.used_by(seat.port())
+    }
+
     #[inline(always)]
     pub fn crosspoint(self, way: Way) -> Crosspoint {
         let (port, vc) = (way.seat.port(), way.seat.vc());
-        let output = way.to_link * self.outputs.count + self.outputs.used_by(port);
+        let output = way.to_link * self.outputs.count + self.output_part(way.seat);
         let part = self.inputs.used_by(vc);
         Crosspoint {
             input: way.from_link * self.inputs.count + part,

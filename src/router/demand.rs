@@ -1,6 +1,6 @@
 //! How many packets have entered a router by each link, and how many want each of its outputs.
 
-use crate::table::Table;
+use crate::table::{Records, Table};
 use crate::units::LinkId;
 
 /// A packet that wants the link, at the router before it.
@@ -19,30 +19,8 @@ impl Demand {
     }
 
     #[inline(always)]
-    fn add(&mut self, changes: [(LinkId, u64); 2]) {
-        if !self.0.0.is_empty() {
-            // A link that leads to a node or another region has tails and no heads, and wraps.
-            changes.into_iter().for_each(|(link, it)| self.0[link] = self.0[link].wrapping_add(it));
-        }
-    }
-
-    #[inline(always)]
-    pub fn enter(&mut self, input: LinkId, output: LinkId) {
-        self.add([(input, 3 * HALF_PRESENT), (output, WANTING)]);
-    }
-
-    #[inline(always)]
-    pub fn leave(&mut self, input: LinkId, output: LinkId) {
-        let gone = [(input, 2 * HALF_PRESENT), (output, WANTING + HALF_PRESENT)];
-        self.add(gone.map(|(link, count)| (link, count.wrapping_neg())));
-    }
-
-    /// A source has sent a tail.
-    #[inline(always)]
-    pub fn complete(&mut self, input: LinkId) {
-        if !self.0.0.is_empty() {
-            self.0[input] = self.0[input].wrapping_sub(HALF_PRESENT);
-        }
+    pub fn tally(&mut self) -> Tally<'_> {
+        Tally(&mut self.0)
     }
 
     /// Whether a packet has its input and its output to itself. If `must_be_whole`, its tail must
@@ -51,5 +29,36 @@ impl Demand {
     pub fn is_alone(&self, input: LinkId, output: LinkId, must_be_whole: bool) -> bool {
         let halves = (self.0[input] / HALF_PRESENT) as u32;
         (self.0[output] as u32 == 1) & (halves <= 3 - u32::from(must_be_whole))
+    }
+}
+
+/// The counts, borrowed for a loop that changes them.
+pub(crate) struct Tally<'a>(&'a mut Records<u64>);
+
+impl Tally<'_> {
+    /// A link that leads to a node or another region has tails and no heads, so its count wraps.
+    #[inline(always)]
+    fn add(&mut self, link: LinkId, change: u64) {
+        if !self.0.0.is_empty() {
+            self.0[link] = self.0[link].wrapping_add(change);
+        }
+    }
+
+    #[inline(always)]
+    pub fn enter(&mut self, input: LinkId, output: LinkId) {
+        self.add(input, 3 * HALF_PRESENT);
+        self.add(output, WANTING);
+    }
+
+    #[inline(always)]
+    pub fn leave(&mut self, input: LinkId, output: LinkId) {
+        self.add(input, (2 * HALF_PRESENT).wrapping_neg());
+        self.add(output, (WANTING + HALF_PRESENT).wrapping_neg());
+    }
+
+    /// A source has sent a tail.
+    #[inline(always)]
+    pub fn complete(&mut self, input: LinkId) {
+        self.add(input, HALF_PRESENT.wrapping_neg());
     }
 }

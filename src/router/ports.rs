@@ -54,9 +54,9 @@ impl Ports {
 
     /// The link that leaves by a port which a routing has chosen, after the link `input`.
     #[inline(always)]
-    pub fn output(&self, input: LinkId, port: PortId) -> LinkId {
+    pub fn output(&self, input: LinkId, port: impl Into<u32>) -> LinkId {
         let outputs = self.outputs(self.links[input].target);
-        let link = outputs.start + LinkId::from(port);
+        let link = outputs.start + port.into();
         assert!(link < outputs.end, "the routing chose a port that the router does not have");
         link
     }

@@ -9,112 +9,140 @@ use super::Buffering;
 use super::buffers::{Buffers, Lane};
 use super::clock::Tick;
 use super::connection::Connection;
-use super::packet::{Handle, NO_PACKET, Packet};
-use super::suitor::Suitor;
+use super::demand::Demand;
+use super::packets::{Handle, NO_PACKET, Packet};
+use super::ports::{Link, Ports};
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
-use crate::table::{Picker, Records, Spot};
-use crate::units::Cycle;
+use crate::routing::Routing;
+use crate::table::{Picker, Records};
+use crate::units::{Cycle, VcMask};
 
 impl Buffers {
     /// As [`enter`](Self::enter), for heads that reached links of one `kind` in cycle `sent`.
     #[inline(always)]
     pub fn enter_from(&mut self, wires: &Wires, handles: &[Handle], sent: Cycle, kind: LinkKind) {
-        if let Some(arrival) = wires.common_arrival(sent, kind) {
-            return self.enter(handles, arrival);
+        match wires.common_arrival(sent, kind) {
+            Some(arrival) => self.enter(handles, arrival),
+            None => self.enter_one_by_one(wires, handles),
         }
-        for &handle in handles {
-            self.enter(&[handle], wires.arrival(sent, self.packets[handle].suitor.at.lane, kind));
+    }
+
+    #[inline(never)]
+    fn enter_one_by_one(&mut self, wires: &Wires, mut handles: &[Handle]) {
+        while let Some(first) = handles.first() {
+            let arrival_of = |&it: &Handle| wires.last_arrival(self.packets[it].suitor.at.lane);
+            let arrival = arrival_of(first);
+            let count = handles.iter().take_while(|it| arrival_of(it) == arrival).count();
+            self.enter(handles.split_off(..count).unwrap_or_default(), arrival);
         }
     }
 
     /// Queues packets in the lanes that their suitors are at, to start there in cycle `arrival`.
     #[inline(never)]
     pub fn enter(&mut self, handles: &[Handle], arrival: Cycle) {
-        let arrival = self.settings.clock.first_tick(arrival);
-        self.route(handles);
-        let Self { lanes, packets, asking, settings, .. } = self;
+        let Self { lanes, packets, ports, demand, asking, settings, .. } = self;
         let (lanes, packets) = (&mut **lanes, &mut *packets.records);
-        asking.extend(arrival + Tick::from(settings.route_cycles), |fronts| {
-            // In a multi-queue buffer each packet asks as it arrives, and queues afterwards.
-            if settings.buffering == Buffering::Damq {
-                handles.iter().for_each(|&handle| take_place(&mut packets[handle], lanes));
-                return fronts.extend_from_slice(handles);
-            }
-            Picker::fill([fronts], handles.len(), |[fronts]| {
-                for &handle in handles {
-                    let packet = &mut packets[handle];
-                    packet.arrived = arrival;
-                    take_place(packet, lanes);
-                    let ahead = std::mem::replace(&mut lanes[packet.suitor.at.lane].last, handle);
-                    packets[ahead].next = handle;
-                    fronts.keep_if(ahead == NO_PACKET, handle);
-                }
-            });
-        });
-    }
-
-    /// Seats each head and, unless the routing is adaptive, makes it a suitor of its one choice.
-    #[inline(always)]
-    fn route(&mut self, handles: &[Handle]) {
-        let Self { ports, packets, demand, settings, .. } = self;
-        let Some(routing) = self.oblivious_routing.as_deref() else {
+        if let Some(routing) = self.oblivious_routing.as_deref() {
+            route(handles, packets, ports, routing);
+            self.counts_room |= find_links(handles, packets, ports, demand);
+        } else {
             for &handle in handles {
                 let suitor = &mut packets[handle].suitor;
-                let arrival = ports.links[suitor.at.link].arrival;
-                suitor.seat = Suitor::seat_at(suitor.at, arrival, settings.vcs);
+                suitor.seat = suitor.seat.at_port(ports.links[suitor.at.link].arrival);
                 suitor.link = 0;
             }
-            return;
-        };
-        let mut atomic_bits = 0;
-        for &handle in handles {
-            let Packet { suitor, state, offer, .. } = &mut packets[handle];
-            let input = &ports.links[suitor.at.link];
-            suitor.seat = Suitor::seat_at(suitor.at, input.arrival, settings.vcs);
-            let place = (ports.first_router + input.target, input.arrival);
-            let (vcs, exit) = routing.route_sole(place, offer.destination, state);
-            (suitor.vcs, suitor.credits_needed) = (vcs, exit.atomic_bit());
-            atomic_bits |= exit.atomic_bit();
-            suitor.link = ports.output(suitor.at.link, exit.port());
-            demand.enter(suitor.at.link, suitor.link);
         }
-        self.has_grant_rules |= atomic_bits != 0;
-        if self.has_grant_rules {
+        if settings.classes.count > 1 {
             for &handle in handles {
-                let Packet { mut suitor, flits, .. } = self.packets[handle];
-                suitor.apply_rules(flits, suitor.credits_needed != 0, self);
-                self.packets[handle].suitor = suitor;
+                let suitor = &mut packets[handle].suitor;
+                suitor.vcs = settings.classes.place(suitor.class, suitor.vcs);
             }
         }
+        let arrival = settings.clock.first_tick(arrival);
+        asking.extend(
+            arrival + Tick::from(settings.route_cycles),
+            #[inline(always)]
+            |fronts| match settings.buffering {
+                Buffering::Fifo => join_queues(handles, arrival, packets, lanes, fronts),
+                // Each packet asks as it arrives, and queues afterwards.
+                Buffering::Damq => {
+                    handles.iter().for_each(|&handle| take_place(&mut packets[handle], lanes));
+                    fronts.extend_from_slice(handles);
+                }
+            },
+        );
     }
 
     /// Takes packets out of their lanes as their tails leave, frees their output VCs, and lists
     /// those that are [`leaving`](Self::leaving).
     #[inline(always)]
-    pub fn release(&mut self, finished: &Records<Connection>, tick: Tick) {
-        let Self { lanes, ports, free, packets, fronts, leaving, demand, settings, .. } = self;
-        Picker::fill([fronts], finished.0.len(), |[fronts]| {
-            for connection in &finished.0 {
-                let next = std::mem::replace(&mut packets[connection.packet].next, NO_PACKET);
-                // Nothing follows a lane's last packet, so this leaves the lane empty.
-                let last = &mut lanes[connection.from_lane].last;
-                *last = select_unpredictable(*last == connection.packet, next, *last);
-                fronts.keep_if(next != NO_PACKET, next);
-            }
-        });
-        Picker::<Spot>::fill([leaving], finished.0.len(), |[leaving]| {
-            for (spot, &Connection { from_link, to_link, to_lane, .. }) in finished.spotted() {
-                free[to_link].0 |= 1 << (to_lane - to_link * settings.vcs);
-                demand.leave(from_link, to_link);
-                leaving.keep_if(ports.links[to_link].ejects | ports.links[to_link].leaves, spot);
-            }
-        });
-        while let Some(front) = fronts.pop() {
-            let start = packets[front].arrived.max(tick + 1);
-            self.asking.push(start + Tick::from(settings.route_cycles), front);
+    pub fn release(&mut self, finished: &[Connection], tick: Tick) {
+        let Self { lanes, ports, free, packets, fronts, leaving, demand, asking, settings, .. } =
+            self;
+        let packets = &mut *packets.records;
+        leave_queues(finished, packets, lanes, fronts);
+        free_outputs(finished, (&ports.links, settings.vcs), free, demand, leaving);
+        let route_ticks = Tick::from(settings.route_cycles);
+        for &front in &*fronts {
+            asking.push(packets[front].arrived.max(tick + 1) + route_ticks, front);
         }
+        fronts.clear();
     }
+}
+
+/// Leaves each head's port in place of its link. The calls leave few registers for other work.
+#[inline(always)]
+fn route(handles: &[Handle], packets: &mut Records<Packet>, ports: &Ports, routing: &dyn Routing) {
+    let links = &*ports.links;
+    for &handle in handles {
+        let Packet { suitor, state, destination, .. } = &mut packets[handle];
+        let input = &links[suitor.at.link];
+        suitor.seat = suitor.seat.at_port(input.arrival);
+        let place = (ports.first_router + input.target, input.arrival);
+        let (vcs, exit) = routing.route_sole(place, *destination, state);
+        (suitor.vcs, suitor.link, suitor.is_atomic) = (vcs, exit.port().into(), exit.is_atomic());
+    }
+}
+
+/// Turns those ports into links. Returns whether any choice is atomic.
+#[inline(always)]
+fn find_links(
+    handles: &[Handle],
+    packets: &mut Records<Packet>,
+    ports: &Ports,
+    demand: &mut Demand,
+) -> bool {
+    let (mut is_any_atomic, mut demand) = (false, demand.tally());
+    for &handle in handles {
+        let suitor = &mut packets[handle].suitor;
+        let (input, output) = (suitor.at.link, ports.output(suitor.at.link, suitor.link));
+        suitor.link = output;
+        is_any_atomic |= suitor.is_atomic;
+        demand.enter(input, output);
+    }
+    is_any_atomic
+}
+
+/// Puts each packet at the back of its lane, and lists those that are also at the front.
+#[inline(always)]
+fn join_queues(
+    handles: &[Handle],
+    arrival: Tick,
+    packets: &mut Records<Packet>,
+    lanes: &mut Records<Lane>,
+    fronts: &mut Vec<Handle>,
+) {
+    Picker::fill([fronts], handles.len(), |[fronts]| {
+        for &handle in handles {
+            let packet = &mut packets[handle];
+            let ahead = std::mem::replace(&mut lanes[packet.suitor.at.lane].last, handle);
+            take_place(packet, lanes);
+            packet.arrived = arrival;
+            packets[ahead].next = handle;
+            fronts.keep_if(ahead == NO_PACKET, handle);
+        }
+    });
 }
 
 /// Counts a packet's flits into its lane.
@@ -122,5 +150,42 @@ impl Buffers {
 fn take_place(packet: &mut Packet, lanes: &mut Records<Lane>) {
     let lane = &mut lanes[packet.suitor.at.lane];
     packet.position = lane.queued_flits;
-    lane.queued_flits = lane.queued_flits.wrapping_add(packet.flits);
+    lane.queued_flits = lane.queued_flits.wrapping_add(packet.suitor.flits);
+}
+
+/// Lists the packets that come to the front in place of the `finished`.
+#[inline(always)]
+fn leave_queues(
+    finished: &[Connection],
+    packets: &mut Records<Packet>,
+    lanes: &mut Records<Lane>,
+    fronts: &mut Vec<Handle>,
+) {
+    Picker::fill([fronts], finished.len(), |[fronts]| {
+        for &Connection { packet, from_lane, .. } in finished {
+            let next = std::mem::replace(&mut packets[packet].next, NO_PACKET);
+            // Nothing follows a lane's last packet, so this leaves the lane empty.
+            let last = &mut lanes[from_lane].last;
+            *last = select_unpredictable(*last == packet, next, *last);
+            fronts.keep_if(next != NO_PACKET, next);
+        }
+    });
+}
+
+#[inline(always)]
+fn free_outputs(
+    finished: &[Connection],
+    (links, vcs): (&Records<Link>, u32),
+    free: &mut Records<VcMask>,
+    demand: &mut Demand,
+    leaving: &mut Vec<Handle>,
+) {
+    let mut demand = demand.tally();
+    Picker::fill([leaving], finished.len(), |[leaving]| {
+        for &Connection { from_link, to_link, to_lane, packet, .. } in finished {
+            free[to_link].0 |= 1 << (to_lane - to_link * vcs);
+            leaving.keep_if(links[to_link].ejects | links[to_link].leaves, packet);
+            demand.leave(from_link, to_link);
+        }
+    });
 }

@@ -11,7 +11,7 @@ use super::Buffering;
 use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
-use super::packet::Handle;
+use super::packets::Handle;
 use super::suitor::Suitor;
 use crate::link::wires::LaneId;
 use crate::random::Seed;
@@ -90,7 +90,7 @@ impl RouteComputation {
             let head = Head {
                 router: ports.first_router + input.target,
                 arrival: input.arrival,
-                destination: own.offer.destination,
+                destination: own.destination,
                 state: own.state,
             };
             self.choices.clear();
@@ -99,7 +99,7 @@ impl RouteComputation {
                 |it: &Choice| buffers.backlog_flits(ports.output(own.suitor.at.link, it.port));
             selector.commit(&mut self.choices, backlog, chance.child(place_of(packet, buffers)));
             for choice in &self.choices {
-                buffers.has_grant_rules |= choice.atomic;
+                buffers.counts_room |= choice.atomic;
                 self.options.push((*choice, Suitor::of_choice(packet, choice, buffers)));
             }
             self.choosers.push(Chooser { packet, option_count: self.choices.len() });

@@ -7,7 +7,7 @@ use super::buffers::{Buffers, Counts};
 use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::{Crosspoint, Speedup};
-use super::packet::Handle;
+use super::packets::Handle;
 use super::pointers::Pointers;
 use super::switch_options::SwitchOptions;
 use super::trains::{Foresight, Trains};
@@ -28,7 +28,7 @@ pub(crate) struct Traversal {
     /// store-and-forward, their tail.
     pub announcing: Vec<Handle>,
     /// The connections whose tails have just moved.
-    pub finished: Table<Connection>,
+    pub finished: Vec<Connection>,
     /// Those of one group, while they are still in it.
     finishing: Vec<Spot>,
 }
@@ -76,9 +76,10 @@ impl Switch {
             self.forming.append(tick + Tick::from(buffers.settings.vc_alloc_cycles), granted);
         }
         let Self { forming, groups, trains, sorting, .. } = self;
+        let mut trains = trains.as_mut().filter(|it| it.are_running(tick));
         if let Some(trains) = trains.as_mut().filter(|it| it.calls_again(tick)) {
             for group in &mut *groups {
-                trains.select(&group.0, sorting, buffers);
+                trains.select(tick, &group.0, sorting, buffers);
                 std::mem::swap(&mut group.0, sorting);
                 sorting.clear();
             }
@@ -92,7 +93,7 @@ impl Switch {
             _ => (false, sorting),
         };
         match trains {
-            Some(trains) => trains.select(formed, active, buffers),
+            Some(trains) => trains.select(tick, formed, active, buffers),
             None => active.extend_from_slice(formed),
         }
         formed.clear();
@@ -113,24 +114,23 @@ impl Switch {
     }
 
     /// Starts the trains that were admitted, and moves a flit of every train.
-    #[inline(never)]
+    #[inline(always)]
     pub fn run_trains(&mut self, tick: Tick, buffers: &mut Buffers) {
-        let Self { trains: Some(trains), pointers, traversal, speedup, options, .. } = self else {
-            return;
-        };
+        let Self { trains, pointers, traversal, speedup, options, .. } = self;
+        let Some(trains) = trains.as_mut().filter(|it| !it.is_empty()) else { return };
         let Buffers { counts, ports, settings, .. } = buffers;
-        let (pointers, mut diagonals) =
-            (&mut **pointers, options.as_mut().and_then(|it| it.diagonals.as_mut()));
-        if speedup.is_none() && diagonals.is_none() {
-            trains.board(tick, counts, traversal, |it, _| {
-                Pointers::pass(pointers, Crosspoint::without_speedup(it));
-            });
-        } else {
-            trains.board(tick, counts, traversal, |it, flits| {
-                Pointers::pass(pointers, speedup.of(it));
+        let diagonals = options.as_mut().map(|it| &mut *it.diagonals).filter(|it| it.are_used());
+        match diagonals {
+            None if speedup.is_none() => {
+                trains.board(tick, counts, pointers, traversal, |it, _| {
+                    Crosspoint::without_speedup(it)
+                })
+            }
+            mut diagonals => trains.board(tick, counts, pointers, traversal, |it, flits| {
                 let router = ports.links[it.from_link].target;
-                diagonals.iter_mut().for_each(|it| it.turn(router, tick, flits));
-            });
+                diagonals.iter_mut().for_each(|all| all[router].turn(tick, flits));
+                speedup.of(it)
+            }),
         }
         trains.ride(tick, settings, traversal, &mut self.forming);
     }
@@ -170,8 +170,7 @@ impl Switch {
             let speedup = self.speedup;
             let (pointers, traversal) = (&mut *self.pointers, &mut self.traversal);
             let round = TwoRanks { connections, pointers, buffers, allocator, traversal };
-            let link_admits =
-                |it: &Connection| wires.is_free(now, it.to_link) & !wires.is_stopped(it.to_lane);
+            let link_admits = |it: &Connection| wires.admits(now, it.to());
             // Each arm is compiled by itself, so what is off costs nothing.
             return match (speedup.is_none(), self.links_can_refuse) {
                 (true, false) => round.run(Crosspoint::without_speedup, |_| true),
@@ -188,7 +187,7 @@ impl Switch {
                 &mut vc_allocation.granted,
             );
         }
-        let winners = options.winners(connections, buffers);
+        let winners = options.winners(connections, &buffers.settings).iter().copied();
         self.traversal.fill(winners, connections, &mut buffers.counts, |_| {});
     }
 
@@ -197,7 +196,7 @@ impl Switch {
     pub fn collect_finished(&mut self, group: usize) {
         let (connections, Traversal { finishing, finished, .. }) =
             (&mut self.groups[group], &mut self.traversal);
-        finished.0.extend(finishing.iter().map(|&spot| connections[spot]));
+        finished.extend(finishing.iter().map(|&spot| connections[spot]));
         for &spot in &*finishing {
             // Only a live connection may fill a hole, or a later spot would miss its own.
             while connections.0.pop_if(|last| last.is_finished()).is_some() {}
@@ -346,15 +345,14 @@ impl Traversal {
             Picker::fill(lists, count, |[to, from]| {
                 for spot in winners {
                     let connection = &mut connections[spot];
+                    move_pointers(connection);
+                    from.push(connection.from_lane);
+                    to.push(connection.to_lane);
+                    counts[connection.to_lane].credits -= 1;
                     let next_flit = connection.next_flit.wrapping_add(1);
                     connection.next_flit = next_flit;
-                    announcing.keep_if(next_flit == connection.announcing_flit, connection.packet);
                     finishing.keep_if(next_flit == connection.end_flit, spot);
-                    let Connection { to_lane, from_lane, .. } = *connection;
-                    counts[to_lane].credits -= 1;
-                    to.keep_if(true, to_lane);
-                    from.keep_if(true, from_lane);
-                    move_pointers(connection);
+                    announcing.keep_if(next_flit == connection.announcing_flit, connection.packet);
                 }
             });
         });

@@ -3,51 +3,49 @@
 
 use rustc_hash::FxHashMap;
 
-use super::allocator::{Allocator, Diagonals, End, Match, Request};
+use super::allocator::{Allocator, End, Request};
 use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::{Crosspoint, Speedup, Way};
-use super::packet::Handle;
+use super::diagonals::{Diagonal, diagonals};
+use super::packets::Handle;
 use super::pointers::Pointers;
 use super::vc_allocation::VcAllocation;
-use super::{AllocatorKind, Arbitration};
+use super::{AllocatorKind, Arbitration, RouterSettings};
 use crate::link::wires::Wires;
 use crate::table::{Picker, Records, Spot, Table, partition};
-use crate::units::Cycle;
+use crate::units::{Cycle, LinkId};
 
 #[derive(Debug)]
 pub(super) struct SwitchOptions {
     speedup: Speedup,
-    pub diagonals: Option<Diagonals>,
+    pub diagonals: Table<Diagonal>,
     /// By output lane, whether its connection holds its way through the switch.
     holding: Table<bool>,
-    /// The connections that can move or that hold their way, and then those without a rival.
-    ready: Vec<Spot>,
-    contested: Vec<Spot>,
-    /// This cycle's winners: a switch output and a connection.
-    winners: Vec<(u32, Spot)>,
+    /// This cycle's.
+    winners: Vec<Spot>,
+    sorted: Vec<Spot>,
     lucky: FxHashMap<Handle, bool>,
 }
 
 impl SwitchOptions {
     /// Absent if no option is on.
-    pub fn new(buffers: &Buffers) -> Option<Self> {
-        let settings = &buffers.settings;
+    pub fn new(Buffers { settings, ports, lanes, .. }: &Buffers) -> Option<Self> {
         let is_plain = settings.allocator != AllocatorKind::Wavefront
             && settings.arbitration == Arbitration::RoundRobin
             && [settings.iterations, settings.output_speedup] == [1; 2]
             && !(settings.hold_switch || settings.speculative);
         (!is_plain).then(|| Self {
             speedup: Speedup::new(settings),
-            diagonals: Diagonals::new(settings, buffers.ports.routers()),
-            holding: Table(vec![
-                false;
-                if settings.hold_switch { buffers.lanes.0.len() } else { 0 }
-            ]),
-            ready: Vec::new(),
-            contested: Vec::new(),
+            diagonals: diagonals(
+                settings,
+                ports,
+                [settings.input_speedup, settings.output_speedup],
+            ),
+            holding: Table(vec![false; if settings.hold_switch { lanes.0.len() } else { 0 }]),
             winners: Vec::new(),
+            sorted: Vec::new(),
             lucky: FxHashMap::default(),
         })
     }
@@ -64,22 +62,29 @@ impl SwitchOptions {
     }
 
     /// This cycle's winners, in the order in which their flits queue for the links.
-    pub fn winners<'a>(
-        &'a mut self,
-        connections: &Table<Connection>,
-        buffers: &Buffers,
-    ) -> impl ExactSizeIterator<Item = Spot> + use<'a> {
-        if buffers.settings.output_speedup > 1 {
-            self.winners
-                .sort_unstable_by_key(|&(output, _)| output % buffers.settings.output_speedup);
-        }
-        if buffers.settings.hold_switch {
-            for connection in self.winners.iter().map(|&(_, spot)| &connections[spot]) {
+    pub fn winners(
+        &mut self,
+        connections: &Records<Connection>,
+        settings: &RouterSettings,
+    ) -> &[Spot] {
+        let Self { winners, sorted, holding, speedup, .. } = self;
+        if settings.hold_switch {
+            for connection in winners.iter().map(|&spot| &connections[spot]) {
                 let goes_on = connection.next_flit.wrapping_add(1) != connection.end_flit;
-                self.holding[connection.to_lane] = goes_on;
+                holding[connection.to_lane] = goes_on;
             }
         }
-        self.winners.iter().map(|&(_, spot)| spot)
+        sorted.clear();
+        for part in 0..settings.output_speedup - 1 {
+            partition(winners, sorted, |spot| {
+                speedup.output_part(connections[spot].at_output) == part
+            });
+        }
+        if sorted.is_empty() {
+            return winners;
+        }
+        sorted.append(winners);
+        sorted
     }
 }
 
@@ -95,114 +100,94 @@ pub(super) struct Round<'a> {
 
 impl Round<'_> {
     /// Decides among the connections. Those that hold their way go first.
-    #[inline(never)]
+    #[inline(always)]
     pub fn allocate(&mut self, connections: &Records<Connection>, allocator: &mut Allocator) {
         allocator.restart();
         self.options.winners.clear();
-        let speedup = self.options.speedup;
-        // Each arm is compiled by itself, so that a switch without speed-up computes no crosspoint.
-        match speedup.is_none() {
-            true => self.grant_uncontested(connections, allocator, Crosspoint::without_speedup),
-            false => {
-                self.grant_uncontested(connections, allocator, |it| speedup.crosspoint(Way::of(it)))
-            }
+        let Self { now, wires, buffers, .. } = *self;
+        let (speedup, may_hold) = (self.options.speedup, buffers.settings.hold_switch);
+        // This is compiled by itself, so that what is off costs nothing.
+        if speedup.is_none() && !(wires.can_refuse() || may_hold) {
+            return self.contest(connections, allocator, Crosspoint::without_speedup, |_| true);
         }
-        while let Some(spot) = self.options.contested.pop() {
-            let connection = &connections[spot];
-            if self.holds(connection) {
-                let at = speedup.of(connection);
-                allocator.grant(self.request(at, spot.0), false);
-                self.go_on(spot, connection, at);
-            } else {
-                allocator.requests.push(self.ranked_request(Way::of(connection), spot.0));
-            }
+        if may_hold {
+            self.keep_holds(connections, allocator);
         }
-        let held = allocator.matches.len();
-        allocator.allocate();
-        for &Match { request, moves_pointers } in &allocator.matches[held..] {
-            let spot = Spot(request.asker);
-            self.win(spot, speedup.of(&connections[spot]), moves_pointers);
-        }
-    }
-
-    /// Any allocator grants a request that shares its input and its output with no other. The rest
-    /// are left in `contested`.
-    #[inline(never)]
-    fn grant_uncontested(
-        &mut self,
-        connections: &Records<Connection>,
-        Allocator { first: inputs, second: outputs, .. }: &mut Allocator,
-        cross: impl Fn(&Connection) -> Crosspoint,
-    ) {
-        let mut ready = std::mem::take(&mut self.options.ready);
-        self.find_ready(connections, &mut ready);
-        // Speculation needs to know which ports are taken.
-        if self.buffers.settings.speculative {
-            self.options.contested.append(&mut ready);
-        }
-        let crosspoint = |spot: Spot| cross(&connections[spot]);
-        for at in ready.iter().map(|&spot| crosspoint(spot)) {
-            inputs.count(at.input);
-            outputs.count(at.output);
-        }
-        // An arbiter is forgotten at the first look, so the other requests at it do not see one either.
-        partition(&mut ready, &mut self.options.contested, |spot| {
-            let at = crosspoint(spot);
-            (inputs.take_count(at.input) | outputs.take_count(at.output) << 32) != (1 | 1 << 32)
-        });
-        for spot in ready.drain(..) {
-            let connection = &connections[spot];
-            if self.holds(connection) {
-                self.go_on(spot, connection, cross(connection));
-                continue;
-            }
-            if let Some(diagonals) = &mut self.options.diagonals {
-                diagonals.turn(self.buffers.ports.links[connection.from_link].target, self.tick, 1);
-            }
-            self.win(spot, cross(connection), true);
-        }
-        self.options.ready = ready;
-    }
-
-    #[inline(always)]
-    fn holds(&self, connection: &Connection) -> bool {
-        self.buffers.settings.hold_switch && self.options.holding[connection.to_lane]
+        let (holding, can_refuse) = (std::mem::take(&mut self.options.holding), wires.can_refuse());
+        let may_ask = |it: &Connection| {
+            (!can_refuse || wires.admits(now, it.to())) & !(may_hold && holding[it.to_lane])
+        };
+        self.contest(connections, allocator, |it| speedup.crosspoint(Way::of(it)), may_ask);
+        self.options.holding = holding;
     }
 
     /// A connection that holds its way moves whenever its link is free, and leaves the pointers alone.
-    #[inline(always)]
-    fn go_on(&mut self, spot: Spot, connection: &Connection, at: Crosspoint) {
-        let is_free = self.wires.is_free(self.now, connection.to_link);
-        self.options.winners.extend(is_free.then_some((at.output, spot)));
+    /// One without a flit or a credit loses its hold.
+    #[inline(never)]
+    fn keep_holds(&mut self, connections: &Records<Connection>, allocator: &mut Allocator) {
+        let Self { now, buffers, wires, .. } = *self;
+        let SwitchOptions { holding, winners, speedup, .. } = self.options;
+        for (spot, connection) in connections.spotted() {
+            let holds = &mut holding[connection.to_lane];
+            *holds &= connection.has_flit(&buffers.counts) & is_let_in(connection, buffers, wires);
+            if *holds {
+                allocator.grant(by_turns(speedup.of(connection), spot, self.pointers));
+                winners.extend(wires.is_free(now, connection.to_link).then_some(spot));
+            }
+        }
     }
 
-    /// Lists the connections that can move or that hold their way. One without a flit or a credit
-    /// loses its hold.
     #[inline(never)]
-    fn find_ready(&mut self, connections: &Records<Connection>, ready: &mut Vec<Spot>) {
-        let Self { now, buffers, wires, .. } = *self;
-        let holding = &mut self.options.holding;
-        let (may_hold, can_refuse) = (buffers.settings.hold_switch, wires.can_refuse());
-        Picker::fill([ready], connections.0.len(), |[ready]| {
-            for (spot, connection) in connections.spotted() {
-                let mut is_ready =
-                    connection.has_flit(&buffers.counts) & connection.has_credit(&buffers.counts);
-                let mut is_free = true;
-                if can_refuse {
-                    is_ready &= !wires.is_stopped(connection.to_lane);
-                    is_free = wires.is_free(now, connection.to_link);
-                }
-                let holds = may_hold && {
-                    holding[connection.to_lane] &= is_ready;
-                    holding[connection.to_lane]
-                };
-                ready.keep_if(holds | is_ready & is_free, spot);
+    fn contest(
+        &mut self,
+        connections: &Records<Connection>,
+        allocator: &mut Allocator,
+        cross: impl Fn(&Connection) -> Crosspoint,
+        may_ask: impl Fn(&Connection) -> bool,
+    ) {
+        let Buffers { counts, packets, .. } = self.buffers;
+        let counts = &**counts;
+        let asks = connections.spotted().map(|(asker, it)| {
+            let is_ready = it.has_flit(counts) & it.has_credit(counts) & may_ask(it);
+            Ask { at: cross(it), from_link: it.from_link, asker, is_ready }
+        });
+        self.request(asks, &mut allocator.requests);
+        let grants = allocator.allocate(|spot| packets.offer(connections[spot].packet).created);
+        for (grants, moves_pointers) in grants.into_iter().zip([true, false]) {
+            let pointers = &mut *self.pointers;
+            self.options.winners.extend(grants.iter().map(|&Request { asker, .. }| {
+                pass(pointers, cross(&connections[asker]), moves_pointers);
+                asker
+            }));
+        }
+    }
+
+    /// Appends a request for each of the `asks` that is ready.
+    #[inline(always)]
+    fn request(&mut self, asks: impl ExactSizeIterator<Item = Ask>, requests: &mut Vec<Request>) {
+        let (pointers, diagonals) = (&*self.pointers, &mut *self.options.diagonals);
+        let (links, tick) = (&*self.buffers.ports.links, self.tick);
+        Picker::fill([requests], asks.len(), |[requests]| {
+            if !diagonals.are_used() {
+                return asks.for_each(|it| {
+                    requests.keep_if(it.is_ready, by_turns(it.at, it.asker, pointers))
+                });
+            }
+            for Ask { at, from_link, asker, is_ready } in asks {
+                let diagonal = &mut diagonals[links[from_link].target];
+                diagonal.turn(tick, is_ready.into());
+                let cell = diagonal.priority(tick, at.at_output.port(), at.output);
+                let priority = at.at_input.priority_within(cell, pointers[at.input].as_input);
+                let [input, output] =
+                    [at.input, at.output].map(|arbiter| End { arbiter, priority });
+                requests.keep_if(is_ready, Request { input, output, asker });
             }
         });
     }
 
     /// Offers what is left of the switch to the heads that asked for a VC in this cycle. One that
     /// wins, was granted a VC and has a credit moves at once. The other grants stay with the caller.
+    #[inline(never)]
     pub fn speculate(
         &mut self,
         VcAllocation { hopefuls, granted, .. }: &mut VcAllocation,
@@ -210,80 +195,63 @@ impl Round<'_> {
         allocator: &mut Allocator,
     ) {
         let Self { now, buffers, wires, .. } = *self;
-        for way in hopefuls.drain(..).filter(|way| wires.is_free(now, way.to_link)) {
-            allocator.requests.push(self.ranked_request(way, way.packet.0));
+        let speedup = self.options.speedup;
+        let asks = hopefuls.drain(..).map(|way| Ask {
+            at: speedup.crosspoint(way),
+            from_link: way.from_link,
+            asker: way.packet,
+            is_ready: wires.is_free(now, way.to_link),
+        });
+        self.request(asks, &mut allocator.requests);
+        let SwitchOptions { lucky, winners, .. } = self.options;
+        lucky.clear();
+        let grants = allocator.allocate(|packet| buffers.packets.offer(packet).created);
+        for (grants, moves_pointers) in grants.into_iter().zip([true, false]) {
+            lucky.extend(grants.iter().map(|it| (it.asker, moves_pointers)));
         }
-        let certain = allocator.matches.len();
-        allocator.allocate();
-        self.options.lucky.clear();
-        self.options.lucky.extend(
-            allocator.matches[certain..]
-                .iter()
-                .map(|won| (Spot(won.request.asker), won.moves_pointers)),
-        );
         granted.retain(|connection| {
-            let won = self
-                .options
-                .lucky
-                .get(&connection.packet)
-                .filter(|_| is_let_in(connection, buffers, wires));
+            let won =
+                lucky.get(&connection.packet).filter(|_| is_let_in(connection, buffers, wires));
             let Some(&moves_pointers) = won else { return true };
-            self.win(
-                Records::<Connection>::spot(connections.0.len()),
-                self.options.speedup.of(connection),
-                moves_pointers,
-            );
+            pass(self.pointers, speedup.of(connection), moves_pointers);
+            winners.push(Records::<Connection>::spot(connections.0.len()));
             connections.0.push(*connection);
             false
         });
     }
+}
 
-    #[inline(always)]
-    fn win(&mut self, spot: Spot, at: Crosspoint, moves_pointers: bool) {
-        self.options.winners.push((at.output, spot));
-        // The pointer over an input's VCs moves in every iteration.
-        let last_output = &mut self.pointers[at.input].as_input;
-        *last_output = last_output.with_vc_of(at.at_input);
-        if moves_pointers {
-            Pointers::pass(self.pointers, at);
-        }
+/// A connection or a speculating head that asks for the switch if it is ready.
+#[derive(Debug, Clone, Copy)]
+struct Ask {
+    at: Crosspoint,
+    from_link: LinkId,
+    asker: Spot,
+    is_ready: bool,
+}
+
+/// A request with the priorities of round-robin arbiters.
+#[inline(always)]
+fn by_turns(at: Crosspoint, asker: Spot, pointers: &Records<Pointers>) -> Request {
+    let (last_output, last_input) = (pointers[at.input].as_input, pointers[at.output].as_output);
+    Request {
+        input: End { arbiter: at.input, priority: at.at_input.priority_after(last_output) },
+        output: End {
+            arbiter: at.output,
+            priority: at.at_output.priority_after(last_input.with_vc_of(last_output)),
+        },
+        asker,
     }
+}
 
-    #[inline(always)]
-    fn request(&self, at: Crosspoint, asker: u32) -> Request {
-        let Crosspoint { input, output, at_input, at_output } = at;
-        let (last_output, last_input) =
-            (self.pointers[input].as_input, self.pointers[output].as_output);
-        Request {
-            input: End { arbiter: input, priority: at_input.priority_after(last_output) },
-            output: End {
-                arbiter: output,
-                priority: at_output.priority_after(last_input.with_vc_of(last_output)),
-            },
-            rank: 0,
-            asker,
-        }
-    }
-
-    #[inline(always)]
-    fn ranked_request(&mut self, way: Way, asker: u32) -> Request {
-        let Self { tick, buffers, .. } = *self;
-        let (at, settings) = (self.options.speedup.crosspoint(way), &buffers.settings);
-        let rank = match &mut self.options.diagonals {
-            Some(diagonals) => {
-                let router = buffers.ports.links[way.from_link].target;
-                let outputs = buffers.ports.outputs(router);
-                let size =
-                    outputs.len() as u32 * settings.input_speedup.max(settings.output_speedup);
-                let column = at.output - outputs.start * settings.output_speedup;
-                diagonals.rank(tick, router, [at.at_output.port(), column], size)
-            }
-            None if settings.arbitration == Arbitration::OldestFirst => {
-                buffers.packets[way.packet].offer.created
-            }
-            None => 0,
-        };
-        Request { rank, ..self.request(at, asker) }
+/// The pointer over an input's VCs moves past every winner, even where the others do not.
+#[inline(always)]
+fn pass(pointers: &mut Records<Pointers>, winner: Crosspoint, moves_pointers: bool) {
+    if moves_pointers {
+        Pointers::pass(pointers, winner);
+    } else {
+        let last_output = &mut pointers[winner.input].as_input;
+        *last_output = last_output.with_vc_of(winner.at_input);
     }
 }
 

@@ -11,7 +11,9 @@ use super::RouterSettings;
 use super::buffers::{Buffers, Counts};
 use super::clock::Tick;
 use super::connection::Connection;
+use super::crosspoint::Crosspoint;
 use super::demand::Demand;
+use super::pointers::Pointers;
 use super::switch::Traversal;
 use crate::calendar::Calendar;
 use crate::link::wires::{Moves, WireRules};
@@ -21,6 +23,9 @@ use crate::table::{Picker, Records, split};
 const MOST_TRAIN_FLITS: u32 = 16;
 /// How often a long packet that has had a rival may board again.
 const CALL_TICKS: Tick = 4;
+/// The trains rest once looking for them has lost this much, in units of one look at a connection.
+const MOST_LOSS: i64 = 500;
+const REST_TICKS: Tick = 4096;
 /// The lanes of trains that have ended are dropped in lots of at least this many.
 const SPENT_LANES: usize = 1024;
 
@@ -81,6 +86,9 @@ pub(crate) struct Trains {
     /// Their lanes, from `first_riding` on.
     lanes: Moves,
     first_riding: usize,
+    /// What trains have saved of late, less what looking for them has cost.
+    gain: i64,
+    rest_until: Tick,
 }
 
 impl Trains {
@@ -92,12 +100,21 @@ impl Trains {
             riding: Calendar::new(MOST_TRAIN_FLITS.into()),
             lanes: Moves::default(),
             first_riding: 0,
+            gain: 0,
+            rest_until: 0,
         }
     }
 
+    /// Whether no connection is riding or about to.
     #[inline(always)]
-    fn is_empty(&self) -> bool {
-        self.first_riding == self.lanes.to.len()
+    pub fn is_empty(&self) -> bool {
+        self.first_riding == self.lanes.to.len() && self.boarding.is_empty()
+    }
+
+    /// Whether connections may board in this tick.
+    #[inline(always)]
+    pub fn are_running(&self, tick: Tick) -> bool {
+        tick >= self.rest_until
     }
 
     /// Whether packets are longer than trains, so that one may board in the middle.
@@ -116,51 +133,59 @@ impl Trains {
     #[inline(always)]
     pub fn select(
         &mut self,
+        tick: Tick,
         candidates: &[Connection],
         others: &mut Vec<Connection>,
         buffers: &Buffers,
     ) {
         if self.plan.packet_flits < buffers.longest_packet_flits {
-            if !self.is_empty() || !self.boarding.is_empty() {
+            if !self.is_empty() {
                 return others.extend_from_slice(candidates);
             }
             self.plan = self.foresight.plan(buffers.longest_packet_flits);
         }
+        let boarded = self.boarding.len();
         let (state, lists) = ((&buffers.demand, &*buffers.counts), [others, &mut self.boarding]);
         match self.plan.is_whole {
             true => select::<true>(candidates, self.plan.flits, state, lists),
             false => select::<false>(candidates, self.plan.flits, state, lists),
         }
+        // A flit on a train saves about two looks, and boarding and alighting cost about two.
+        let saved = (self.boarding.len() - boarded) * 2 * (self.plan.flits as usize - 1);
+        self.gain = MOST_LOSS.min(self.gain + saved as i64 - candidates.len() as i64);
+        if self.gain < -MOST_LOSS {
+            (self.gain, self.rest_until) = (0, tick + REST_TICKS);
+        }
     }
 
-    /// Starts the trains that were selected. `win` moves the arbiters' pointers.
+    /// Starts the trains that were selected. `cross` finds where one crosses its switch, for so many
+    /// ticks.
     #[inline(always)]
-    pub fn board(
+    pub(super) fn board(
         &mut self,
         tick: Tick,
         counts: &mut Records<Counts>,
+        pointers: &mut Records<Pointers>,
         traversal: &mut Traversal,
-        mut win: impl FnMut(&Connection, u32),
+        mut cross: impl FnMut(&Connection, u32) -> Crosspoint,
     ) {
-        if self.boarding.is_empty() {
-            return;
-        }
         let (Moves { to, from }, flits) = (&mut self.lanes, self.plan.flits);
         let (count, boarding) = (self.boarding.len(), &mut self.boarding);
         Picker::fill([&mut traversal.announcing], count, |[announcing]| {
             Picker::fill([to, from], count, |[to, from]| {
                 for connection in &mut *boarding {
-                    let is_head =
-                        connection.next_flit.wrapping_add(1) == connection.announcing_flit;
-                    announcing.keep_if(is_head, connection.packet);
-                    connection.next_flit = connection.next_flit.wrapping_add(flits);
-                    counts[connection.to_lane].credits -= flits;
-                    to.keep_if(true, connection.to_lane);
-                    from.keep_if(true, connection.from_lane);
-                    win(connection, flits);
+                    let Connection { to_lane, next_flit, announcing_flit, .. } = *connection;
+                    announcing
+                        .keep_if(next_flit.wrapping_add(1) == announcing_flit, connection.packet);
+                    connection.next_flit = next_flit.wrapping_add(flits);
+                    counts[to_lane].credits -= flits;
+                    to.push(to_lane);
+                    from.push(connection.from_lane);
+                    Pointers::pass(pointers, cross(connection, flits));
                 }
             });
         });
+        self.riding.skip_to(tick);
         self.riding.append(tick + Tick::from(flits) - 1, boarding);
     }
 
@@ -174,11 +199,7 @@ impl Trains {
         traversal: &mut Traversal,
         forming: &mut Calendar<Connection>,
     ) {
-        let is_empty = self.is_empty();
         let (are_partial, ending) = (self.are_partial(), self.riding.due(tick));
-        if is_empty {
-            return;
-        }
         traversal.moves.to.extend_from_slice(&self.lanes.to[self.first_riding..]);
         traversal.moves.from.extend_from_slice(&self.lanes.from[self.first_riding..]);
         self.first_riding += ending.len();
@@ -188,11 +209,11 @@ impl Trains {
         }
         if are_partial {
             forming.extend(tick + 1, |going_on| {
-                split(ending, [going_on, &mut traversal.finished.0], Connection::is_finished);
+                split(ending, [going_on, &mut traversal.finished], Connection::is_finished);
             });
             ending.clear();
         } else {
-            std::mem::swap(ending, &mut traversal.finished.0);
+            std::mem::swap(ending, &mut traversal.finished);
         }
         if self.first_riding >= SPENT_LANES.max(self.lanes.to.len() - self.first_riding) {
             self.lanes.to.drain(..self.first_riding);

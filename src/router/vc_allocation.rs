@@ -1,22 +1,30 @@
 //! VC allocation: input VCs against output VCs.
 
-use super::allocator::{Allocator, Diagonals, End, Match, Request};
-use super::arbiter::{Arbiters, Bid, Wins};
+use std::hint::select_unpredictable;
+
+use super::allocator::{Allocator, End, Request};
+use super::arbiter::{Arbiters, Bid, Seat, Wins};
 use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::Way;
-use super::packet::Handle;
+use super::diagonals::{Diagonal, diagonals};
+use super::packets::Handle;
 use super::suitor::Suitor;
-use super::{AllocatorKind, Arbitration, Buffering, RouterSettings};
-use crate::link::wires::LaneId;
-use crate::table::Spot;
+use super::{AllocatorKind, Arbitration, Buffering};
+use crate::link::wires::{LaneId, LaneRef};
+use crate::table::{Picker, Records, Spot, Table, partition};
+
+/// A packet, and a lane of the link that it wants.
+type Pick = (Handle, LaneId);
 
 #[derive(Debug)]
 pub(crate) struct VcAllocation {
     /// Whether each input has one suitor, which picks by itself, and outputs go round-robin.
     is_plain: bool,
-    diagonals: Option<Diagonals>,
+    diagonals: Table<Diagonal>,
+    picks: Vec<Pick>,
+    contested: Vec<Pick>,
     /// This cycle's grants.
     pub granted: Vec<Connection>,
     /// With speculation, the suitors that asked in this cycle, granted or not.
@@ -24,13 +32,15 @@ pub(crate) struct VcAllocation {
 }
 
 impl VcAllocation {
-    pub fn new(settings: &RouterSettings, routers: u32) -> Self {
+    pub fn new(Buffers { settings, ports, .. }: &Buffers) -> Self {
         let is_plain = settings.allocator == AllocatorKind::Separable
             && settings.arbitration == Arbitration::RoundRobin
             && settings.buffering == Buffering::Fifo;
         Self {
             is_plain,
-            diagonals: Diagonals::new(settings, routers),
+            diagonals: diagonals(settings, ports, [settings.vcs; 2]),
+            picks: Vec::new(),
+            contested: Vec::new(),
             granted: Vec::new(),
             hopefuls: Vec::new(),
         }
@@ -45,102 +55,125 @@ impl VcAllocation {
         allocator: &mut Allocator,
     ) {
         if buffers.settings.speculative {
-            for &packet in suitors {
-                let suitor = &buffers.packets[packet].suitor;
-                let Suitor { at, link: to_link, seat, .. } = *suitor;
-                let way = Way { from_link: at.link, to_link, seat, packet };
-                self.hopefuls.extend(suitor.first_open(buffers).map(|_| way));
-            }
+            self.list_hopefuls(suitors, buffers);
         }
-        if self.is_plain {
-            let wins = match buffers.has_grant_rules || buffers.has_finite_queues() {
-                true => contest(suitors, buffers, &mut allocator.second, |suitor| {
-                    let pick = suitor.first_open(buffers);
-                    (pick.unwrap_or(0), pick.is_some())
-                }),
-                false => contest(suitors, buffers, &mut allocator.second, |suitor| {
-                    let free = suitor.free_vcs(buffers);
-                    (suitor.pick(free, buffers), !free.is_empty())
-                }),
-            };
-            grant(wins, buffers, &mut self.granted);
-        } else {
-            self.allocate_generally(tick, suitors, buffers, allocator);
+        if !(buffers.counts_room || buffers.has_finite_queues()) {
+            return self.allocate_with(tick, suitors, buffers, allocator, |suitor, buffers| {
+                let free = suitor.free_vcs(buffers);
+                (suitor.pick(free, buffers), !free.is_empty())
+            });
         }
+        self.allocate_with(tick, suitors, buffers, allocator, |suitor, buffers| {
+            let pick = suitor.first_open(buffers);
+            (pick.unwrap_or(0), pick.is_some())
+        });
         if buffers.has_finite_queues() {
             self.granted.iter().for_each(|connection| buffers.take_receive_place(connection));
         }
     }
 
     #[inline(never)]
-    fn allocate_generally(
+    fn list_hopefuls(&mut self, suitors: &[Handle], buffers: &Buffers) {
+        for &packet in suitors {
+            let suitor = &buffers.packets[packet].suitor;
+            let Suitor { at, link: to_link, seat, .. } = *suitor;
+            let way = Way { from_link: at.link, to_link, seat, packet };
+            self.hopefuls.extend(suitor.first_open(buffers).map(|_| way));
+        }
+    }
+
+    /// `pick` gives the lane that a suitor likes best, and whether any is open.
+    #[inline(always)]
+    fn allocate_with(
         &mut self,
         tick: Tick,
         suitors: &[Handle],
         buffers: &mut Buffers,
         allocator: &mut Allocator,
+        pick: impl Fn(&Suitor, &Buffers) -> (LaneId, bool),
     ) {
-        // A link's only suitor gets what it likes best, unless the suitor's lane has others.
-        let may_skip = buffers.settings.buffering == Buffering::Fifo;
-        suitors.iter().for_each(|&it| allocator.first.count(buffers.packets[it].suitor.link));
-        for &asker in suitors {
-            let suitor = &buffers.packets[asker].suitor;
-            let is_alone = may_skip & (allocator.first.take_count(suitor.link) == 1);
-            let Some(mut pick) = suitor.first_open(buffers) else { continue };
-            let mut request =
-                |lane| Self::request(&mut self.diagonals, tick, asker, suitor, lane, buffers);
-            let lanes =
-                || suitor.open_vcs(buffers).iter().map(|vc| buffers.lane_of(suitor.link, vc).lane);
-            match (is_alone, buffers.settings.allocator) {
-                (true, AllocatorKind::Wavefront) => {
-                    let best = lanes().map(request).min_by_key(Request::wavefront_order);
-                    pick = best.map_or(pick, |best| best.output.arbiter);
-                }
-                (true, _) => {}
-                (false, AllocatorKind::Separable) => allocator.requests.push(request(pick)),
-                (false, _) => allocator.requests.extend(lanes().map(request)),
-            }
-            if is_alone {
-                self.granted.push(buffers.grant(asker, pick, true));
-            }
+        if self.is_plain {
+            let wins = contest(suitors, buffers, &mut allocator.second, pick);
+            let picks = wins.map(|win| (Spot(win.bidder), win.arbiter));
+            return grant::<true>(picks, buffers, &mut self.granted);
         }
-        if allocator.requests.is_empty() {
-            return;
+        let Self { picks, contested, .. } = self;
+        sort_out(suitors, buffers, allocator.first.scratch(), [picks, contested], pick);
+        if self.diagonals.are_used() {
+            self.pick_by_diagonals(tick, buffers);
         }
-        allocator.restart();
-        allocator.allocate();
-        for &Match { request, moves_pointers } in &allocator.matches {
-            let (packet, lane) = (Spot(request.asker), request.output.arbiter);
-            self.granted.push(buffers.grant(packet, lane, moves_pointers));
+        if !self.contested.is_empty() {
+            self.settle_contests(tick, buffers, allocator);
+        }
+        grant::<true>(self.picks.iter().copied(), buffers, &mut self.granted);
+        self.picks.clear();
+    }
+
+    /// A wavefront gives a suitor without a rival the first VC that it comes to.
+    #[inline(never)]
+    fn pick_by_diagonals(&mut self, tick: Tick, buffers: &Buffers) {
+        for (packet, lane) in &mut self.picks {
+            let suitor = &buffers.packets[*packet].suitor;
+            let first = buffers.lane_of(suitor.link, 0).lane;
+            let priority = wavefront(&mut self.diagonals, tick, suitor, buffers)(first);
+            *lane = suitor.pick_from(priority + 1, suitor.open_vcs(buffers), buffers);
         }
     }
 
-    #[inline(always)]
-    fn request(
-        diagonals: &mut Option<Diagonals>,
-        tick: Tick,
-        asker: Handle,
-        suitor: &Suitor,
-        lane: LaneId,
-        buffers: &Buffers,
-    ) -> Request {
-        let rank = match diagonals {
-            None => buffers.packets[asker].offer.created,
-            Some(diagonals) => {
-                let (input, vcs) = (&buffers.ports.links[suitor.at.link], buffers.settings.vcs);
-                let outputs = buffers.ports.outputs(input.target);
-                let cell =
-                    [suitor.seat.port() * vcs + suitor.seat.vc(), lane - outputs.start * vcs];
-                diagonals.rank(tick, input.target, cell, outputs.len() as u32 * vcs)
-            }
-        };
-        Request {
-            input: End { arbiter: suitor.at.lane, priority: suitor.input_priority(lane, buffers) },
-            output: End { arbiter: lane, priority: suitor.output_priority(lane, buffers) },
-            rank,
-            asker: asker.0,
+    /// Adds the winners among the `contested` to the `picks`.
+    #[inline(never)]
+    fn settle_contests(&mut self, tick: Tick, buffers: &mut Buffers, allocator: &mut Allocator) {
+        for (asker, pick) in self.contested.drain(..) {
+            let suitor = &buffers.packets[asker].suitor;
+            let request = |lane, [at_input, at_output]: [u32; 2]| Request {
+                input: End { arbiter: suitor.at.lane, priority: at_input },
+                output: End { arbiter: lane, priority: at_output },
+                asker,
+            };
+            let by_turns = |lane| {
+                request(
+                    lane,
+                    [suitor.input_priority(lane, buffers), suitor.output_priority(lane, buffers)],
+                )
+            };
+            let open = suitor.open_vcs(buffers);
+            let lanes = open.iter().map(|vc| buffers.lane_of(suitor.link, vc).lane);
+            Picker::fill(
+                [&mut allocator.requests],
+                open.len() as usize,
+                |[requests]| match buffers.settings.allocator {
+                    AllocatorKind::Separable => requests.push(by_turns(pick)),
+                    AllocatorKind::Islip => lanes.for_each(|lane| requests.push(by_turns(lane))),
+                    AllocatorKind::Wavefront => {
+                        let priority = wavefront(&mut self.diagonals, tick, suitor, buffers);
+                        lanes
+                            .for_each(|lane| requests.push(request(lane, [priority(lane) + 1; 2])));
+                    }
+                },
+            );
+        }
+        allocator.restart();
+        let [first, later] = allocator.allocate(|packet| buffers.packets.offer(packet).created);
+        let pick = |request: &Request| (request.asker, request.output.arbiter);
+        self.picks.extend(first.iter().map(pick));
+        if !later.is_empty() {
+            grant::<false>(later.iter().map(pick), buffers, &mut self.granted);
         }
     }
+}
+
+/// Turns the wavefront of a suitor's router, and gives the suitor's priority for any output lane.
+#[inline(always)]
+fn wavefront(
+    diagonals: &mut Records<Diagonal>,
+    tick: Tick,
+    suitor: &Suitor,
+    buffers: &Buffers,
+) -> impl Fn(LaneId) -> u32 + use<> {
+    let diagonal = &mut diagonals[buffers.ports.links[suitor.at.link].target];
+    diagonal.turn(tick, 1);
+    let (diagonal, row) = (*diagonal, suitor.seat.port() * buffers.settings.vcs + suitor.seat.vc());
+    move |lane| diagonal.priority(tick, row, lane)
 }
 
 /// Each suitor picks an open VC, and each VC picks one of its suitors.
@@ -149,16 +182,80 @@ fn contest<'a>(
     suitors: &[Handle],
     buffers: &Buffers,
     arbiters: &'a mut Arbiters,
-    pick: impl Fn(&Suitor) -> (LaneId, bool),
+    pick: impl Fn(&Suitor, &Buffers) -> (LaneId, bool),
 ) -> Wins<'a> {
     arbiters.decide(suitors.iter().map(|&packet| {
         let suitor = &buffers.packets[packet].suitor;
-        let (lane, is_open) = pick(suitor);
+        let (lane, is_open) = pick(suitor, buffers);
         Bid::new(lane, suitor.output_priority(lane, buffers), packet.0).only_if(is_open)
     }))
 }
 
+/// Lists the suitors for which a VC is open: those that are alone in wanting their link, and so get
+/// what they like best from any allocator, and the rest.
 #[inline(never)]
-fn grant(wins: Wins<'_>, buffers: &mut Buffers, granted: &mut Vec<Connection>) {
-    granted.extend(wins.map(|win| buffers.grant(Spot(win.bidder), win.arbiter, true)));
+fn sort_out(
+    suitors: &[Handle],
+    buffers: &Buffers,
+    counts: &mut Records<u64>,
+    [alone, contested]: [&mut Vec<Pick>; 2],
+    pick: impl Fn(&Suitor, &Buffers) -> (LaneId, bool),
+) {
+    Picker::fill([&mut *alone], suitors.len(), |[open]| {
+        for &packet in suitors {
+            let suitor = &buffers.packets[packet].suitor;
+            let (lane, is_open) = pick(suitor, buffers);
+            counts[suitor.link] += u64::from(is_open);
+            open.keep_if(is_open, (packet, lane));
+        }
+    });
+    // In a multi-queue buffer a suitor also has rivals in its own lane.
+    let lone_count = if buffers.settings.buffering == Buffering::Fifo { 1 } else { u64::MAX };
+    let packets = &*buffers.packets.records;
+    // A count is forgotten at the first look, so the link's other suitors do not see 1 either.
+    partition(alone, contested, |(packet, _)| {
+        std::mem::take(&mut counts[packets[packet].suitor.link]) != lone_count
+    });
+}
+
+/// Gives each packet its lane, and appends the connections.
+#[inline(never)]
+fn grant<const MOVES_POINTERS: bool>(
+    picks: impl ExactSizeIterator<Item = Pick>,
+    Buffers { packets, turns, free, ports, settings, .. }: &mut Buffers,
+    granted: &mut Vec<Connection>,
+) {
+    let (packets, turns, free) = (&mut *packets.records, &mut **turns, &mut **free);
+    let (links, vcs, most_announcing) =
+        (&*ports.links, settings.vcs, settings.announcing_flit(u32::MAX));
+    Picker::fill([granted], picks.len(), |[granted]| {
+        for (handle, lane) in picks {
+            let packet = &mut packets[handle];
+            let Suitor { at, link, seat, flits, .. } = packet.suitor;
+            // A node hears of a packet when its connection finishes, not before.
+            let announcing =
+                select_unpredictable(links[link].ejects, 0, flits.min(most_announcing));
+            granted.push(Connection {
+                from_lane: at.lane,
+                from_link: at.link,
+                to_link: link,
+                at_output: seat,
+                to_lane: lane,
+                at_input: Seat::new(link, seat.vc()),
+                packet: handle,
+                next_flit: packet.position,
+                announcing_flit: packet.position.wrapping_add(announcing),
+                end_flit: packet.position.wrapping_add(flits),
+            });
+            if MOVES_POINTERS {
+                turns[at.lane].next_output = lane + 1;
+                turns[lane].last_holder = seat;
+            }
+            let (suitor, vc) = (&mut packet.suitor, lane - link * vcs);
+            (suitor.at, suitor.link) = (LaneRef { lane, link }, Suitor::GRANTED);
+            suitor.seat = Seat::new(0, vc);
+            free[link].0 ^= 1 << vc;
+            packet.routers = packet.routers.wrapping_add(1);
+        }
+    });
 }

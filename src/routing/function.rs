@@ -67,10 +67,9 @@ impl Exit {
         self.0 as PortId
     }
 
-    /// 1 if the choice is atomic, or else 0.
     #[inline(always)]
-    pub(crate) fn atomic_bit(self) -> u32 {
-        self.0 >> PortId::BITS
+    pub(crate) fn is_atomic(self) -> bool {
+        self.0 >> PortId::BITS & 1 == 1
     }
 }
 

@@ -72,13 +72,14 @@ impl Journal {
 
     #[inline(never)]
     fn write(&mut self, cycle: Cycle, event: Event, waiter: Waiter, engine: &Engine) {
-        let packet = &engine.buffers.packets[waiter.packet];
+        let packets = &engine.buffers.packets;
+        let label = packets.label(waiter.packet);
         self.entries.push(Entry {
             cycle,
             event,
-            offer: packet.offer,
-            injected: waiter.has_started.then_some(packet.injected),
-            flits: packet.flits,
+            offer: label.offer,
+            injected: waiter.has_started.then_some(label.injected),
+            flits: packets[waiter.packet].suitor.flits,
             flit: waiter.flit,
             from: waiter.from.map(|from| engine.input_channel(from)),
             link: engine.output_channel(engine.buffers.lane_of(waiter.link, 0)).link,
@@ -94,7 +95,7 @@ impl Journal {
         let Engine { sources, buffers, .. } = engine;
         let sending = sources.sending.iter().map(|sending| sending.packet);
         for first in sending.chain(sources.starting.iter().copied()) {
-            let Offer { source, class, .. } = buffers.packets[first].offer;
+            let Offer { source, class, .. } = *buffers.packets.offer(first);
             let (link, vcs, _) = sources.needs(first, buffers);
             for packet in sources.queued(source, class, buffers).take(MOST_QUEUED) {
                 let waiter = Waiter { packet, flit: 0, from: None, link, vcs, has_started: false };

@@ -6,7 +6,7 @@ use crate::link::wires::{LaneId, LaneRef};
 use crate::network::engine::Engine;
 use crate::network::sources::Sending;
 use crate::router::connection::Connection;
-use crate::router::packet::Handle;
+use crate::router::packets::Handle;
 use crate::table::{Picker, Records};
 use crate::units::{Cycle, LinkId, VcMask};
 
@@ -60,7 +60,7 @@ impl Waiter {
         to: LaneRef,
         Engine { buffers, .. }: &Engine,
     ) -> Self {
-        let (flit, vcs) = (buffers.packets[packet].flits - flits_left, buffers.vc_of(to));
+        let (flit, vcs) = (buffers.packets[packet].suitor.flits - flits_left, buffers.vc_of(to));
         Self { packet, flit, from, link: to.link, vcs: VcMask::only(vcs), has_started: true }
     }
 }
@@ -118,10 +118,12 @@ pub(super) fn heads(engine: &Engine) -> impl Iterator<Item = (Waiter, Stall)> {
     let buffers = &engine.buffers;
     engine.route_computation.waiting(buffers).filter_map(|(packet, mut suitors)| {
         let suitor = suitors.next()?;
-        let lacks_room = suitor.credits_needed > 0 && {
+        let lacks_room = buffers.counts_room && {
             let free = suitor.free_vcs(buffers);
             !free.is_empty()
-                && buffers.with_credits(suitor.link, free, suitor.credits_needed).is_empty()
+                && buffers
+                    .with_credits(suitor.link, free, suitor.credits_needed(buffers))
+                    .is_empty()
         };
         let (from, link, vcs) = (Some(suitor.at), suitor.link, suitor.vcs);
         let waiter = Waiter { packet, flit: 0, from, link, vcs, has_started: true };
