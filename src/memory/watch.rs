@@ -60,7 +60,7 @@ impl Watch {
         let [used, limit] = [room.used_bytes, room.limit_bytes].map(HumanBytes);
         Err(Error::new(
             format!("the run's backlog has filled {used} of the {limit} of memory, and is growing"),
-            "lower the load, shorten the buffers or the run, or use a machine with more memory",
+            "send less traffic, shorten the buffers or the run, or use a machine with more memory",
         ))
     }
 }

@@ -62,3 +62,11 @@ fn a_backlog_that_would_fill_the_memory_stops_the_run() {
     let deep = "run.measure_cycles=1000000 router.buffer_flits=1000000";
     assert_stopped(150, &format!("{OVERLOAD} {deep}"), "backlog has filled");
 }
+
+#[test]
+fn so_does_a_flood_within_one_cycle() {
+    let graph = "workload.graph=complete workload.processes=1000 workload.mapping=block";
+    for mebibytes in [120, 160, 200] {
+        assert_stopped(mebibytes, &format!("run workload.kind=floodmax {graph}"), "backlog");
+    }
+}

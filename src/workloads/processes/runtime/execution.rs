@@ -6,10 +6,14 @@ use super::io::{Due, Io, Services};
 use super::post::Channel;
 use super::{Algorithm, Machine, Process, ProcessId};
 use crate::Result;
+use crate::memory::Watch;
 use crate::network::{Events, Network};
 use crate::random::Seed;
 use crate::units::Cycle;
 use crate::workloads::{Created, Outcome, Traffic, Workload};
+
+/// A packet in flight takes as much memory as this many units of a [`Watch`]'s work.
+const PACKET_WORK: u64 = 4;
 
 pub(super) struct Program<A> {
     pub machine: Arc<Machine>,
@@ -26,6 +30,7 @@ impl<A: Algorithm> Workload for Program<A> {
             processes,
             services: Services::new(Arc::clone(&self.machine), Seed::new(seed, "processes")),
             background: background.transpose()?,
+            memory: Watch::new(),
             background_events: Events::default(),
             arrived: Vec::new(),
             due: Vec::new(),
@@ -40,6 +45,8 @@ struct Execution<A: Algorithm> {
     processes: Vec<A::Process>,
     services: Services<A::Process>,
     background: Option<Box<dyn Traffic>>,
+    /// In one cycle the processes may send on every edge of their graph.
+    memory: Watch,
     // The rest are kept only for their memory.
     background_events: Events,
     arrived: Vec<(Channel, <A::Process as Process>::Message)>,
@@ -77,12 +84,13 @@ impl<A: Algorithm> Execution<A> {
         }
     }
 
-    fn run_handlers(&mut self, network: &mut Network) {
-        let Self { processes, services, arrived, due, .. } = self;
+    fn run_handlers(&mut self, network: &mut Network) -> Result<()> {
+        let Self { processes, services, arrived, due, memory, .. } = self;
         let now = network.now();
         if now == 0 {
             for (id, process) in (0..).zip(processes.iter_mut()) {
                 process.start(&mut Io { id, services, network });
+                memory.check(PACKET_WORK * services.created.packets)?;
             }
         }
         for ((from, id), message) in arrived.drain(..) {
@@ -98,7 +106,7 @@ impl<A: Algorithm> Execution<A> {
             services.agenda_len -= timers.len();
             due.extend(timers);
             if due.is_empty() {
-                return;
+                return Ok(());
             }
             services.tally.cycles = now;
             for (id, event) in due.drain(..) {
@@ -108,6 +116,7 @@ impl<A: Algorithm> Execution<A> {
                     Due::Message(from, message) => process.receive(from, message, io),
                     Due::Timer(timer) => process.timer(timer, io),
                 }
+                memory.check(PACKET_WORK * services.created.packets)?;
             }
         }
     }
@@ -119,7 +128,7 @@ impl<A: Algorithm> Traffic for Execution<A> {
         if self.has_reached_goal() {
             self.arrived.clear();
         } else {
-            self.run_handlers(network);
+            self.run_handlers(network)?;
         }
         self.run_background(events, network)
     }
