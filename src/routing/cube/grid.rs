@@ -59,8 +59,8 @@ impl Grid {
         there: u32,
     ) -> impl DoubleEndedIterator<Item = Gap<'_>> + Clone {
         let gap = move |(dimension, axis): (usize, _)| {
-            let [from, to] = [here, there].map(|place| Axis::coordinate(axis, place));
-            (from != to).then_some(Gap { dimension: dimension as u32, axis, from, to })
+            let gap = Gap { dimension: dimension as u32, ..Gap::along(axis, here, there) };
+            (gap.from != gap.to).then_some(gap)
         };
         self.cube.axes().iter().enumerate().filter_map(gap)
     }
@@ -100,7 +100,13 @@ fn misfit(context: &Context, needed: &str) -> crate::Error {
     )
 }
 
-impl Gap<'_> {
+impl<'a> Gap<'a> {
+    /// The gap between two places, which may be none, along an axis whose number does not matter.
+    #[inline]
+    pub fn along(axis: &'a Axis, here: u32, there: u32) -> Self {
+        Self { dimension: 0, axis, from: axis.coordinate(here), to: axis.coordinate(there) }
+    }
+
     /// Whether both ways round a ring are equally short.
     #[inline]
     pub fn is_tie(&self) -> bool {
