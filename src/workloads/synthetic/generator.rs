@@ -2,6 +2,7 @@
 
 pub(super) mod message;
 
+use std::num::NonZero;
 use std::sync::Arc;
 
 use rand::RngExt;
@@ -65,7 +66,7 @@ impl Geometric {
         Self { scale: -1.0 / (-chance.min(1.0)).ln_1p() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw(self, random: &mut Stream) -> Cycle {
         (random.sample::<f64, _>(Exp1) * self.scale).min(LONGEST_GAP_CYCLES) as i64 as Cycle
     }
@@ -92,6 +93,8 @@ pub struct Generator {
     length_weights: Option<WeightedIndex<f64>>,
     /// Present if each draw is a message of one or more packets.
     pub(super) message: Option<Message>,
+    /// The length of every packet, if there is one length and no messages or bursts.
+    plain_flits: Option<NonZero<u32>>,
     /// The flits of one draw.
     mean_flits: f64,
     bursts: Option<Bursts>,
@@ -156,7 +159,12 @@ impl Generator {
         };
         let nodes = context.network.topology.nodes();
         let gap = Geometric::new(1.0);
+        let plain_flits = match lengths_flits[..] {
+            [flits] if bursts.is_none() => NonZero::new(flits),
+            _ => None,
+        };
         let generator = Self {
+            plain_flits,
             pattern,
             nodes,
             load,
@@ -272,16 +280,12 @@ impl Generator {
     /// A source's next packet. Its id is the source plus the number of nodes times its sequence number.
     #[inline(always)]
     pub fn next(&self, source: NodeId, stream: &mut NodeStream) -> Offer {
-        if stream.packets_left == 0 {
-            stream.earliest = self.next_creation(stream) + 1;
-            stream.packets_left = self.message.map_or(1, |message| message.packets);
-            stream.destination = self.pattern.destination(source, &mut stream.random);
-        }
-        stream.packets_left -= 1;
-        let flits = match (&self.message, &self.length_weights) {
-            (Some(message), _) => message.packet_flits(stream.packets_left),
-            (None, Some(weights)) => self.lengths_flits[stream.random.sample(weights)],
-            (None, None) => self.lengths_flits[0],
+        let flits = match self.plain_flits {
+            Some(flits) => {
+                self.draw_time_and_place(source, stream, None);
+                flits.get()
+            }
+            None => self.draw_varied(source, stream),
         };
         let (id, created, destination) =
             (stream.next_id, stream.last_creation(), stream.destination);
@@ -289,18 +293,39 @@ impl Generator {
         Offer { id, created, source, destination, flits, ..Offer::default() }
     }
 
-    #[inline]
-    fn next_creation(&self, stream: &mut NodeStream) -> Cycle {
+    /// Draws a packet of any traffic, and returns its length.
+    #[inline(never)]
+    fn draw_varied(&self, source: NodeId, stream: &mut NodeStream) -> u32 {
+        if stream.packets_left == 0 {
+            self.draw_time_and_place(source, stream, self.bursts.as_ref());
+            stream.packets_left = self.message.map_or(1, |message| message.packets);
+        }
+        stream.packets_left -= 1;
+        match (&self.message, &self.length_weights) {
+            (Some(message), _) => message.packet_flits(stream.packets_left),
+            (None, Some(weights)) => self.lengths_flits[stream.random.sample(weights)],
+            (None, None) => self.lengths_flits[0],
+        }
+    }
+
+    #[inline(always)]
+    fn draw_time_and_place(
+        &self,
+        source: NodeId,
+        stream: &mut NodeStream,
+        bursts: Option<&Bursts>,
+    ) {
         let random = &mut stream.random;
         let mut created = stream.earliest + self.gap.draw(random);
-        if let Some(bursts) = &self.bursts {
+        if let Some(bursts) = bursts {
             while created >= stream.burst_end {
                 let pause = 1 + bursts.off.draw(random);
                 created += pause;
                 stream.burst_end += pause + 1 + bursts.on.draw(random);
             }
         }
-        created
+        stream.earliest = created + 1;
+        stream.destination = self.pattern.destination(source, random);
     }
 }
 

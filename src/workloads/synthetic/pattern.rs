@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rand::RngExt;
+use rand::distr::Bernoulli;
 
 use crate::random::Stream;
 use crate::topology::Topology;
@@ -14,6 +15,8 @@ use crate::units::NodeId;
 pub struct Pattern {
     live_nodes: Vec<NodeId>,
     favoured_share: f64,
+    /// Draws whether a packet is in that share, unless it is 0.
+    favour: Option<Bernoulli>,
     /// By source, its part of `favourites`. Empty if no share is favoured.
     lists: Vec<Range<u32>>,
     favourites: Vec<NodeId>,
@@ -23,7 +26,13 @@ impl Pattern {
     /// Every live node is as likely as any other.
     pub fn uniform(topology: &Topology) -> Self {
         let live_nodes = topology.live_nodes().collect();
-        Self { live_nodes, favoured_share: 0.0, lists: Vec::new(), favourites: Vec::new() }
+        Self {
+            live_nodes,
+            favoured_share: 0.0,
+            favour: None,
+            lists: Vec::new(),
+            favourites: Vec::new(),
+        }
     }
 
     /// Each source has one destination. One whose destination has failed sends nothing.
@@ -37,7 +46,8 @@ impl Pattern {
         share: f64,
         mut favourites_of: impl FnMut(NodeId) -> Nodes,
     ) -> Self {
-        let mut pattern = Self { favoured_share: share, ..Self::uniform(topology) };
+        let mut pattern =
+            Self { favoured_share: share, favour: coin(share), ..Self::uniform(topology) };
         for source in 0..topology.nodes() {
             let start = pattern.favourites.len() as u32;
             pattern
@@ -51,7 +61,13 @@ impl Pattern {
     /// Every source sends `share` of its packets to the same live nodes.
     pub fn converging(topology: &Topology, share: f64, favourites: Vec<NodeId>) -> Self {
         let lists = vec![0..favourites.len() as u32; topology.nodes() as usize];
-        Self { favoured_share: share, lists, favourites, ..Self::uniform(topology) }
+        Self {
+            favoured_share: share,
+            favour: coin(share),
+            lists,
+            favourites,
+            ..Self::uniform(topology)
+        }
     }
 
     /// The sources of each run of `size` nodes send everything to that group's favourites.
@@ -140,11 +156,14 @@ impl Pattern {
     /// Draws a packet's destination.
     #[inline(always)]
     pub fn destination(&self, source: NodeId, random: &mut Stream) -> NodeId {
-        let share = self.favoured_share(source);
-        let nodes = match share > 0.0 && random.random_bool(share) {
-            true => self.favourites(source),
-            false => &self.live_nodes,
-        };
+        let favourites = if self.is_uniform() { &[] } else { self.favourites(source) };
+        let is_favoured =
+            !favourites.is_empty() && self.favour.is_some_and(|coin| random.sample(coin));
+        let nodes = if is_favoured { favourites } else { &self.live_nodes };
         nodes[random.random_range(0..nodes.len() as u32) as usize]
     }
+}
+
+fn coin(share: f64) -> Option<Bernoulli> {
+    (share > 0.0).then(|| Bernoulli::new(share).expect("a share is at most 1"))
 }
