@@ -4,6 +4,7 @@ pub(crate) mod cube;
 mod function;
 pub(crate) mod graph;
 pub(crate) mod indirect;
+mod listed;
 #[doc(hidden)]
 pub mod mechanism;
 #[doc(hidden)]

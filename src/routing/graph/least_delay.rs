@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::links::Links;
 use super::search::NO_PORT;
 use crate::memory;
-use crate::routing::{Choice, Choices, Context, Head, Routing};
+use crate::routing::{Choice, Choices, Context, Head, Routing, listed};
 use crate::topology::Topology;
 use crate::units::{PortId, RouterId, VcMask};
 use crate::{Error, Result};
@@ -55,7 +55,8 @@ impl LeastDelay {
                 .for_each(|(cell, &to)| *cell = first_ports[to as usize]);
         });
         let (any_vc, disconnection) = (VcMask::all(context.vcs), links.disconnection());
-        Ok(Arc::new(Self { topology, ports, columns, column_of_router, any_vc, disconnection }))
+        let routing = Self { topology, ports, columns, column_of_router, any_vc, disconnection };
+        Ok(listed::if_small(routing, context))
     }
 }
 

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::{dragonfly, misfit};
-use crate::routing::{Algorithm, Choice, Choices, Head, Routing};
+use crate::routing::{Algorithm, Choice, Choices, Head, Routing, listed};
 use crate::topology::Topology;
 use crate::topology::indirect::{Crossbar, HyperX};
 use crate::units::VcMask;
@@ -23,7 +23,8 @@ pub(super) const ALGORITHM: Algorithm = Algorithm {
         if grid.is_none() && topology.shape_as::<Crossbar>().is_none() {
             return Err(misfit(context, "`minimal`", "a dragonfly, a HyperX or a crossbar"));
         }
-        Ok(Arc::new(HopPerDimension { topology, grid, any_vc: VcMask::all(context.vcs) }))
+        let any_vc = VcMask::all(context.vcs);
+        Ok(listed::if_small(HopPerDimension { topology, grid, any_vc }, context))
     },
 };
 
