@@ -198,6 +198,23 @@ impl<T: Copy> Picker<T> {
             self.next = self.next.add(keep.into());
         }
     }
+
+    /// Copies an item once: to the `other` picker if it `goes`, and else to this one.
+    ///
+    /// # Safety
+    ///
+    /// `item` must be readable.
+    #[inline(always)]
+    unsafe fn share(&mut self, other: &mut Self, goes: bool, item: *const T) {
+        debug_assert!(self.next < self.end && other.next < other.end);
+        // SAFETY: both have room for every item that is shown.
+        unsafe {
+            let next = select_unpredictable(goes, other.next, self.next);
+            next.copy_from(item, 1);
+            other.next = select_unpredictable(goes, next.add(1), other.next);
+            self.next = select_unpredictable(goes, self.next, next.add(1));
+        }
+    }
 }
 
 /// Appends to `list` the items that pass a test, without a branch.
@@ -225,31 +242,28 @@ pub(crate) fn retain<T: Copy>(list: &mut Vec<T>, mut passes: impl FnMut(T) -> bo
 pub(crate) fn partition<T: Copy>(
     list: &mut Vec<T>,
     passing: &mut Vec<T>,
-    mut passes: impl FnMut(T) -> bool,
+    mut passes: impl FnMut(&T) -> bool,
 ) {
+    let Range { start, end } = list.as_mut_ptr_range();
+    let (mut item, mut failing) = (start, Picker { next: start, end });
     Picker::fill([passing], list.len(), |[passing]| {
-        retain(list, |item| {
-            let passes = passes(item);
-            passing.keep_if(passes, item);
-            !passes
-        });
+        while item != end {
+            // SAFETY: `item` is in the list, and `failing` writes only to places up to it.
+            unsafe {
+                failing.share(passing, passes(&*item), item);
+                item = item.add(1);
+            }
+        }
     });
+    // SAFETY: `failing` began at the list's start.
+    list.truncate(unsafe { failing.next.offset_from_unsigned(start) });
 }
 
 /// Appends each item to the second list if it passes a test and else to the first, without a branch.
 #[inline(always)]
 pub(crate) fn split<T: Copy>(items: &[T], lists: [&mut Vec<T>; 2], passes: impl Fn(&T) -> bool) {
     Picker::fill(lists, items.len(), |[failing, passing]| {
-        for item in items {
-            let passes = passes(item);
-            debug_assert!(failing.next < failing.end && passing.next < passing.end);
-            // SAFETY: `fill` has made room for every item in either list.
-            unsafe {
-                let next = select_unpredictable(passes, passing.next, failing.next);
-                next.write(*item);
-                passing.next = select_unpredictable(passes, next.add(1), passing.next);
-                failing.next = select_unpredictable(passes, failing.next, next.add(1));
-            }
-        }
+        // SAFETY: each item is a reference.
+        items.iter().for_each(|item| unsafe { failing.share(passing, passes(item), item) });
     });
 }

@@ -143,7 +143,7 @@ impl Border {
         wires: &Wires,
         Buffers { packets, ports, .. }: &Buffers,
     ) {
-        partition(handles, &mut self.handles, |it| ports.links[packets[it].suitor.at.link].leaves);
+        partition(handles, &mut self.handles, |&it| ports.links[packets[it].suitor.at.link].leaves);
         while let Some(handle) = self.handles.pop() {
             let packet = &packets[handle];
             let arrival = wires.arrival(sent, packet.suitor.at.lane, LinkKind::Inner);
@@ -157,7 +157,7 @@ impl Border {
     /// Removes the originals whose tails have left for another tile from those that are leaving.
     #[inline(never)]
     pub fn forget_packets(&mut self, Buffers { packets, ports, leaving, .. }: &mut Buffers) {
-        partition(leaving, &mut self.handles, |it| ports.links[packets[it].suitor.at.link].leaves);
+        partition(leaving, &mut self.handles, |&it| ports.links[packets[it].suitor.at.link].leaves);
         packets.remove_all(&mut self.handles);
     }
 
@@ -181,7 +181,9 @@ impl Border {
     fn take_crossing(&mut self, lanes: &mut Vec<LaneId>) {
         let (far_ends, reciprocal) = (&*self.far_ends, self.reciprocal_of_vcs);
         self.crossing.clear();
-        partition(lanes, &mut self.crossing, |lane| far_ends[Self::link_of(lane, reciprocal)] != 0);
+        partition(lanes, &mut self.crossing, |&lane| {
+            far_ends[Self::link_of(lane, reciprocal)] != 0
+        });
     }
 
     /// Takes in what was posted in the round that ended in cycle `now`.

@@ -248,7 +248,7 @@ fn count_demand(buffers: &mut Buffers, border: &Border) -> bool {
     let Buffers { ports, .. } = buffers;
     let mut is_unknown = bitvec![0; ports.links.0.len()];
     for (id, link) in (0..).zip(&ports.links.0) {
-        if border.is_crossed_by(id) && !link.ejects {
+        if border.is_crossed_by(id) && !link.ejects() {
             ports.outputs(link.target).for_each(|output| is_unknown.set(output as usize, true));
         }
     }
@@ -293,7 +293,7 @@ mod tests {
                 &network.rounds.tiles[0].engine.buffers;
             assert!(free.0.iter().all(|free| free.len() == settings.vcs));
             for lane in 0..lanes.0.len() as u32 {
-                let (counts, ejects) = (&counts[lane], ports.links[lane / settings.vcs].ejects);
+                let (counts, ejects) = (&counts[lane], ports.links[lane / settings.vcs].ejects());
                 assert!(
                     counts.credits == settings.buffer_flits || ejects && counts.credits == u32::MAX
                 );

@@ -74,8 +74,8 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
     let bodies = network
         .switch
         .asking()
-        .filter(|held| view.lacks(held.to(), 1) || network.wires.stays_stopped(held.to_lane))
-        .map(|held| entry(held.from(), held.packet, false, vec![view.wait_for_room(held.to())]));
+        .filter(|held| view.lacks(held.to, 1) || network.wires.stays_stopped(held.to.lane))
+        .map(|held| entry(held.from, held.packet, false, vec![view.wait_for_room(held.to)]));
     let heads =
         network.route_computation.waiting(&network.buffers).filter_map(|(packet, suitors)| {
             let waits: Option<Vec<_>> = suitors.map(|suitor| view.waits_of(suitor)).collect();
@@ -97,7 +97,7 @@ fn keep_wholly_blocked(blocked: &mut Vec<Blocked>, view: &View<'_>) {
     let heads =
         waiting.chain(buffers.asking.iter().copied()).map(|it| buffers.packets[it].suitor.at);
     let mut open_fronts = FxHashMap::<_, u32>::default();
-    for at in switch.connections().map(|held| held.from()).chain(heads) {
+    for at in switch.connections().map(|held| held.from).chain(heads) {
         *open_fronts.entry(view.network.input_channel(at)).or_default() += 1;
     }
     for front in &*blocked {
@@ -125,7 +125,7 @@ impl<'a> View<'a> {
         Self {
             network,
             credits_in_flight,
-            holders: network.switch.connections().map(|held| (held.to_lane, held.from())).collect(),
+            holders: network.switch.connections().map(|held| (held.to.lane, held.from)).collect(),
             source_fronts: starting
                 .chain(sending)
                 .filter(|_| buffers.has_finite_queues())
@@ -157,7 +157,7 @@ impl<'a> View<'a> {
     fn waits_of(&self, suitor: &Suitor) -> Option<Vec<Wait>> {
         let buffers = &self.network.buffers;
         let link = &buffers.ports.links[suitor.link];
-        if link.ejects {
+        if link.ejects() {
             let class = suitor.class;
             let wanted = buffers.lane_of(suitor.link, buffers.settings.classes.own(class).first());
             let behind = self.reply_blockers(link.target, class)?;

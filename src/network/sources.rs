@@ -233,7 +233,7 @@ impl Sources {
         if self.announces_at_start {
             self.announcing.push(handle);
         } else {
-            sending.flits_to_go = buffers.settings.announcing_flit(flits);
+            sending.flits_to_go = buffers.ports.links[to.link].announcing_flit(flits);
             sending.flits_after_announcing = flits - sending.flits_to_go;
         }
         self.sending.push(sending);
@@ -294,7 +294,7 @@ impl Sources {
             }
             if sending.flits_to_go == 0 {
                 self.sending.swap_remove(index as usize);
-                buffers.demand.tally().complete(to.link);
+                buffers.demand.complete(to.link);
                 self.finish(packet, buffers, events);
                 if let Some(medium) = &mut self.medium {
                     medium.release(now + wires.period_cycles(to.lane, LinkKind::Injection));

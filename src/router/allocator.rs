@@ -149,7 +149,7 @@ impl Allocator {
             inputs[input.arbiter] = inputs[input.arbiter].max(input.priority.into());
             outputs[output.arbiter] = outputs[output.arbiter].max(input.priority.into());
         }
-        partition(requests, matches, |Request { input, output, .. }| {
+        partition(requests, matches, |&Request { input, output, .. }| {
             inputs[input.arbiter].max(outputs[output.arbiter]) == u64::from(input.priority)
         });
         for list in [&requests[..], &matches[before..]] {

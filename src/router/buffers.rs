@@ -87,14 +87,14 @@ impl Buffers {
         queue_packets: Option<u32>,
         wires: &Wires,
     ) -> Self {
-        let (vcs, ports) = (settings.vcs, Ports::new(topology, region));
+        let (vcs, ports) = (settings.vcs, Ports::new(topology, region, settings));
         let links = &ports.links;
         let turns_of = |link: &Link| Turns {
             next_output: ports.first_output_after(link) * vcs,
             last_holder: Seat::before(0),
         };
         let counts_of = |link: &Link| {
-            let is_unlimited = link.ejects && wires.nodes_keep_up();
+            let is_unlimited = link.ejects() && wires.nodes_keep_up();
             let credits = if is_unlimited { MOST_FLITS_ON_WIRE } else { settings.buffer_flits };
             Counts { credits, arrived_flits: 0 }
         };
@@ -117,7 +117,7 @@ impl Buffers {
             turns,
             ports,
             free,
-            demand: Demand::new(0, |_| false),
+            demand: Demand::default(),
             first_node: region.nodes.start,
             packets: Packets::new(),
             fronts: Vec::new(),
@@ -167,8 +167,9 @@ impl Buffers {
 
     /// Takes a place in a node's receive queue, if a connection leads to one.
     pub fn take_receive_place(&mut self, connection: &Connection) {
-        if let Link { ejects: true, target: node, .. } = self.ports.links[connection.to_link] {
-            let queue = self.queue_of(node, self.packets[connection.packet].suitor.class);
+        let link = &self.ports.links[connection.to.link];
+        if link.ejects() {
+            let queue = self.queue_of(link.target, self.packets[connection.packet].suitor.class);
             self.receive_places[queue] -= 1;
         }
     }
@@ -194,7 +195,7 @@ impl Buffers {
     /// Flits sent on a link whose credits have not come back.
     #[inline]
     pub fn backlog_flits(&self, link: LinkId) -> u32 {
-        if self.ports.links[link].ejects {
+        if self.ports.links[link].ejects() {
             return 0;
         }
         let first = self.lane_of(link, 0).lane as usize;

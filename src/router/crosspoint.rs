@@ -43,8 +43,8 @@ pub(super) struct Speedup {
 impl Way {
     #[inline(always)]
     pub fn of(connection: &Connection) -> Self {
-        let Connection { from_link, to_link, at_output: seat, packet, .. } = *connection;
-        Self { from_link, to_link, seat, packet }
+        let Connection { from, to, at_output: seat, packet, .. } = *connection;
+        Self { from_link: from.link, to_link: to.link, seat, packet }
     }
 }
 
@@ -52,8 +52,8 @@ impl Crosspoint {
     /// In a switch with one input and one output for each port.
     #[inline(always)]
     pub fn without_speedup(connection: &Connection) -> Self {
-        let Connection { from_link, to_link, at_input, at_output, .. } = *connection;
-        Self { input: from_link, output: to_link, at_input, at_output }
+        let Connection { from, to, at_input, at_output, .. } = *connection;
+        Self { input: from.link, output: to.link, at_input, at_output }
     }
 }
 

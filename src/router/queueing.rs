@@ -9,7 +9,6 @@ use super::Buffering;
 use super::buffers::{Buffers, Lane};
 use super::clock::Tick;
 use super::connection::Connection;
-use super::demand::Demand;
 use super::packets::{Handle, NO_PACKET, Packet};
 use super::ports::{Link, Ports};
 use crate::link::timing::LinkKind;
@@ -44,8 +43,8 @@ impl Buffers {
         let Self { lanes, packets, ports, demand, asking, settings, .. } = self;
         let (lanes, packets) = (&mut **lanes, &mut *packets.records);
         if let Some(routing) = self.oblivious_routing.as_deref() {
-            route(handles, packets, ports, routing);
-            self.counts_room |= find_links(handles, packets, ports, demand);
+            route(handles, packets, ports, routing, &mut self.counts_room);
+            demand.enter(handles, packets);
         } else {
             for &handle in handles {
                 let suitor = &mut packets[handle].suitor;
@@ -67,7 +66,7 @@ impl Buffers {
                 Buffering::Fifo => join_queues(handles, arrival, packets, lanes, fronts),
                 // Each packet asks as it arrives, and queues afterwards.
                 Buffering::Damq => {
-                    handles.iter().for_each(|&handle| take_place(&mut packets[handle], lanes));
+                    handles.iter().for_each(|&handle| _ = take_place(&mut packets[handle], lanes));
                     fronts.extend_from_slice(handles);
                 }
             },
@@ -81,8 +80,9 @@ impl Buffers {
         let Self { lanes, ports, free, packets, fronts, leaving, demand, asking, settings, .. } =
             self;
         let packets = &mut *packets.records;
+        demand.leave(finished);
         leave_queues(finished, packets, lanes, fronts);
-        free_outputs(finished, (&ports.links, settings.vcs), free, demand, leaving);
+        free_outputs(finished, (&ports.links, settings.vcs), free, leaving);
         let route_ticks = Tick::from(settings.route_cycles);
         for &front in &*fronts {
             asking.push(packets[front].arrived.max(tick + 1) + route_ticks, front);
@@ -91,37 +91,29 @@ impl Buffers {
     }
 }
 
-/// Leaves each head's port in place of its link. The calls leave few registers for other work.
+/// Makes each head a suitor of its one choice. An atomic choice sets `counts_room`.
 #[inline(always)]
-fn route(handles: &[Handle], packets: &mut Records<Packet>, ports: &Ports, routing: &dyn Routing) {
-    let links = &*ports.links;
-    for &handle in handles {
-        let Packet { suitor, state, destination, .. } = &mut packets[handle];
-        let input = &links[suitor.at.link];
-        suitor.seat = suitor.seat.at_port(input.arrival);
-        let place = (ports.first_router + input.target, input.arrival);
-        let (vcs, exit) = routing.route_sole(place, *destination, state);
-        (suitor.vcs, suitor.link, suitor.is_atomic) = (vcs, exit.port().into(), exit.is_atomic());
-    }
-}
-
-/// Turns those ports into links. Returns whether any choice is atomic.
-#[inline(always)]
-fn find_links(
+fn route(
     handles: &[Handle],
     packets: &mut Records<Packet>,
     ports: &Ports,
-    demand: &mut Demand,
-) -> bool {
-    let (mut is_any_atomic, mut demand) = (false, demand.tally());
+    routing: &dyn Routing,
+    counts_room: &mut bool,
+) {
     for &handle in handles {
-        let suitor = &mut packets[handle].suitor;
-        let (input, output) = (suitor.at.link, ports.output(suitor.at.link, suitor.link));
-        suitor.link = output;
-        is_any_atomic |= suitor.is_atomic;
-        demand.enter(input, output);
+        let Packet { suitor, state, destination, .. } = &mut packets[handle];
+        let Link { target: router, arrival, .. } = ports.links[suitor.at.link];
+        suitor.seat = suitor.seat.at_port(arrival);
+        let place = (ports.first_router + router, arrival);
+        let (vcs, exit) = routing.route_sole(place, *destination, state);
+        let outputs = ports.outputs(router);
+        (suitor.link, suitor.vcs, suitor.is_atomic) =
+            (outputs.start + exit.plain_port(), vcs, false);
+        if suitor.link >= outputs.end {
+            (suitor.is_atomic, *counts_room) = (true, true);
+            suitor.link = ports.output(suitor.at.link, exit.port());
+        }
     }
-    is_any_atomic
 }
 
 /// Puts each packet at the back of its lane, and lists those that are also at the front.
@@ -136,8 +128,7 @@ fn join_queues(
     Picker::fill([fronts], handles.len(), |[fronts]| {
         for &handle in handles {
             let packet = &mut packets[handle];
-            let ahead = std::mem::replace(&mut lanes[packet.suitor.at.lane].last, handle);
-            take_place(packet, lanes);
+            let ahead = std::mem::replace(&mut take_place(packet, lanes).last, handle);
             packet.arrived = arrival;
             packets[ahead].next = handle;
             fronts.keep_if(ahead == NO_PACKET, handle);
@@ -147,10 +138,11 @@ fn join_queues(
 
 /// Counts a packet's flits into its lane.
 #[inline(always)]
-fn take_place(packet: &mut Packet, lanes: &mut Records<Lane>) {
+fn take_place<'a>(packet: &mut Packet, lanes: &'a mut Records<Lane>) -> &'a mut Lane {
     let lane = &mut lanes[packet.suitor.at.lane];
     packet.position = lane.queued_flits;
     lane.queued_flits = lane.queued_flits.wrapping_add(packet.suitor.flits);
+    lane
 }
 
 /// Lists the packets that come to the front in place of the `finished`.
@@ -162,10 +154,10 @@ fn leave_queues(
     fronts: &mut Vec<Handle>,
 ) {
     Picker::fill([fronts], finished.len(), |[fronts]| {
-        for &Connection { packet, from_lane, .. } in finished {
+        for &Connection { from, packet, .. } in finished {
             let next = std::mem::replace(&mut packets[packet].next, NO_PACKET);
             // Nothing follows a lane's last packet, so this leaves the lane empty.
-            let last = &mut lanes[from_lane].last;
+            let last = &mut lanes[from.lane].last;
             *last = select_unpredictable(*last == packet, next, *last);
             fronts.keep_if(next != NO_PACKET, next);
         }
@@ -177,15 +169,12 @@ fn free_outputs(
     finished: &[Connection],
     (links, vcs): (&Records<Link>, u32),
     free: &mut Records<VcMask>,
-    demand: &mut Demand,
     leaving: &mut Vec<Handle>,
 ) {
-    let mut demand = demand.tally();
     Picker::fill([leaving], finished.len(), |[leaving]| {
-        for &Connection { from_link, to_link, to_lane, packet, .. } in finished {
-            free[to_link].0 |= 1 << (to_lane - to_link * vcs);
-            leaving.keep_if(links[to_link].ejects | links[to_link].leaves, packet);
-            demand.leave(from_link, to_link);
+        for &Connection { to, packet, .. } in finished {
+            free[to.link].0 |= 1 << (to.lane - to.link * vcs);
+            leaving.keep_if(links[to.link].ejects() | links[to.link].leaves, packet);
         }
     });
 }

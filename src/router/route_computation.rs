@@ -147,7 +147,7 @@ impl RouteComputation {
     /// In a multi-queue buffer, lets the next head for an output ask once a packet has left by it.
     pub fn advance_queue(&mut self, finished: &Connection) {
         if let Entry::Occupied(mut queue) =
-            self.queues.entry((finished.from_lane, finished.to_link))
+            self.queues.entry((finished.from.lane, finished.to.link))
         {
             match queue.get_mut().pop_front() {
                 Some(next) => self.suitors.push(next),
@@ -159,7 +159,8 @@ impl RouteComputation {
     /// Forgets the heads that VC allocation has served.
     #[inline(always)]
     pub fn drop_granted(&mut self, grants: usize, buffers: &Buffers) {
-        let waits = |packet: Handle| !buffers.packets[packet].suitor.is_granted();
+        let packets = &*buffers.packets.records;
+        let waits = |packet: Handle| !packets[packet].suitor.is_granted();
         if self.selector.is_some() {
             let (mut read, mut kept) = (0, 0);
             self.choosers.retain(|chooser| {

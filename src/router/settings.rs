@@ -273,12 +273,6 @@ impl RouterSettings {
         self.switching == Switching::StoreAndForward
     }
 
-    /// The flit, counted from 1, whose arrival lets a router start on a packet.
-    #[inline(always)]
-    pub(crate) fn announcing_flit(&self, packet_flits: u32) -> u32 {
-        if self.announces_tails() { packet_flits } else { 1 }
-    }
-
     /// The credits that a VC must have to be granted to a packet.
     #[inline]
     pub(crate) fn credits_needed(&self, packet_flits: u32, atomic: bool) -> u32 {

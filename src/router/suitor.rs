@@ -9,9 +9,7 @@ use crate::link::wires::{LaneId, LaneRef};
 use crate::routing::Choice;
 use crate::units::{LinkId, VcMask};
 
-/// It starts as a connection does, so that a grant copies those fields at once.
 #[derive(Debug, Clone, Copy, Default)]
-#[repr(C)]
 pub(crate) struct Suitor {
     /// The head's lane or, from its grant on, the next one.
     pub at: LaneRef,
@@ -49,7 +47,7 @@ impl Suitor {
     /// The credits that a VC must have to be granted to it.
     #[inline(always)]
     pub fn credits_needed(&self, buffers: &Buffers) -> u32 {
-        let is_atomic = self.is_atomic & !buffers.ports.links[self.link].ejects;
+        let is_atomic = self.is_atomic & !buffers.ports.links[self.link].ejects();
         buffers.settings.credits_needed(self.flits, is_atomic)
     }
 
@@ -75,7 +73,7 @@ impl Suitor {
 
     #[inline(always)]
     fn offered_vcs(&self, buffers: &Buffers) -> VcMask {
-        match buffers.has_finite_queues() && buffers.ports.links[self.link].ejects {
+        match buffers.has_finite_queues() && buffers.ports.links[self.link].ejects() {
             true => self.admitting_vc(buffers),
             false => self.free_vcs(buffers),
         }

@@ -14,7 +14,7 @@ use super::trains::{Foresight, Trains};
 use super::vc_allocation::VcAllocation;
 use crate::calendar::Calendar;
 use crate::link::wires::{Moves, Wires};
-use crate::table::{Picker, Records, Spot, Table, prefetch};
+use crate::table::{Picker, Records, Spot, Table, partition, prefetch};
 use crate::units::Cycle;
 
 /// A group of about this many connections stays in the cache from one loop to the next.
@@ -71,12 +71,11 @@ impl Switch {
     /// Takes in VC allocation's grants, and activates those whose stage is over. A speculating head
     /// has its try first.
     #[inline(always)]
-    pub fn admit(&mut self, tick: Tick, granted: &mut Vec<Connection>, buffers: &Buffers) {
+    pub fn admit(&mut self, tick: Tick, granted: &mut Vec<Connection>, buffers: &mut Buffers) {
         if !buffers.settings.speculative && !granted.is_empty() {
             self.forming.append(tick + Tick::from(buffers.settings.vc_alloc_cycles), granted);
         }
         let Self { forming, groups, trains, sorting, .. } = self;
-        let mut trains = trains.as_mut().filter(|it| it.are_running(tick));
         if let Some(trains) = trains.as_mut().filter(|it| it.calls_again(tick)) {
             for group in &mut *groups {
                 trains.select(tick, &group.0, sorting, buffers);
@@ -127,7 +126,7 @@ impl Switch {
                 })
             }
             mut diagonals => trains.board(tick, counts, pointers, traversal, |it, flits| {
-                let router = ports.links[it.from_link].target;
+                let router = ports.links[it.from.link].target;
                 diagonals.iter_mut().for_each(|all| all[router].turn(tick, flits));
                 speedup.of(it)
             }),
@@ -170,7 +169,7 @@ impl Switch {
             let speedup = self.speedup;
             let (pointers, traversal) = (&mut *self.pointers, &mut self.traversal);
             let round = TwoRanks { connections, pointers, buffers, allocator, traversal };
-            let link_admits = |it: &Connection| wires.admits(now, it.to());
+            let link_admits = |it: &Connection| wires.admits(now, it.to);
             // Each arm is compiled by itself, so what is off costs nothing.
             return match (speedup.is_none(), self.links_can_refuse) {
                 (true, false) => round.run(Crosspoint::without_speedup, |_| true),
@@ -196,7 +195,11 @@ impl Switch {
     pub fn collect_finished(&mut self, group: usize) {
         let (connections, Traversal { finishing, finished, .. }) =
             (&mut self.groups[group], &mut self.traversal);
-        finished.extend(finishing.iter().map(|&spot| connections[spot]));
+        if 2 * finishing.len() > connections.0.len() {
+            return take_finished(&mut connections.0, finished);
+        }
+        let records = &**connections;
+        finished.extend(finishing.iter().map(|&spot| records[spot]));
         for &spot in &*finishing {
             // Only a live connection may fill a hole, or a later spot would miss its own.
             while connections.0.pop_if(|last| last.is_finished()).is_some() {}
@@ -223,6 +226,12 @@ impl Switch {
     }
 }
 
+/// With very short packets most connections finish, and one pass over them all is quickest.
+#[inline(never)]
+fn take_finished(connections: &mut Vec<Connection>, finished: &mut Vec<Connection>) {
+    partition(connections, finished, Connection::is_finished);
+}
+
 #[inline]
 fn distribute(
     new: impl Iterator<Item = Connection>,
@@ -231,7 +240,7 @@ fn distribute(
     buffers: &Buffers,
 ) {
     for connection in new {
-        groups[(buffers.ports.links[connection.from_link].target >> shift) as usize]
+        groups[(buffers.ports.links[connection.from.link].target >> shift) as usize]
             .0
             .push(connection);
     }
@@ -346,9 +355,9 @@ impl Traversal {
                 for spot in winners {
                     let connection = &mut connections[spot];
                     move_pointers(connection);
-                    from.push(connection.from_lane);
-                    to.push(connection.to_lane);
-                    counts[connection.to_lane].credits -= 1;
+                    from.push(connection.from.lane);
+                    to.push(connection.to.lane);
+                    counts[connection.to.lane].credits -= 1;
                     let next_flit = connection.next_flit.wrapping_add(1);
                     connection.next_flit = next_flit;
                     finishing.keep_if(next_flit == connection.end_flit, spot);

@@ -71,12 +71,12 @@ impl SwitchOptions {
         if settings.hold_switch {
             for connection in winners.iter().map(|&spot| &connections[spot]) {
                 let goes_on = connection.next_flit.wrapping_add(1) != connection.end_flit;
-                holding[connection.to_lane] = goes_on;
+                holding[connection.to.lane] = goes_on;
             }
         }
         sorted.clear();
         for part in 0..settings.output_speedup - 1 {
-            partition(winners, sorted, |spot| {
+            partition(winners, sorted, |&spot| {
                 speedup.output_part(connections[spot].at_output) == part
             });
         }
@@ -115,7 +115,7 @@ impl Round<'_> {
         }
         let (holding, can_refuse) = (std::mem::take(&mut self.options.holding), wires.can_refuse());
         let may_ask = |it: &Connection| {
-            (!can_refuse || wires.admits(now, it.to())) & !(may_hold && holding[it.to_lane])
+            (!can_refuse || wires.admits(now, it.to)) & !(may_hold && holding[it.to.lane])
         };
         self.contest(connections, allocator, |it| speedup.crosspoint(Way::of(it)), may_ask);
         self.options.holding = holding;
@@ -128,11 +128,11 @@ impl Round<'_> {
         let Self { now, buffers, wires, .. } = *self;
         let SwitchOptions { holding, winners, speedup, .. } = self.options;
         for (spot, connection) in connections.spotted() {
-            let holds = &mut holding[connection.to_lane];
+            let holds = &mut holding[connection.to.lane];
             *holds &= connection.has_flit(&buffers.counts) & is_let_in(connection, buffers, wires);
             if *holds {
                 allocator.grant(by_turns(speedup.of(connection), spot, self.pointers));
-                winners.extend(wires.is_free(now, connection.to_link).then_some(spot));
+                winners.extend(wires.is_free(now, connection.to.link).then_some(spot));
             }
         }
     }
@@ -149,7 +149,7 @@ impl Round<'_> {
         let counts = &**counts;
         let asks = connections.spotted().map(|(asker, it)| {
             let is_ready = it.has_flit(counts) & it.has_credit(counts) & may_ask(it);
-            Ask { at: cross(it), from_link: it.from_link, asker, is_ready }
+            Ask { at: cross(it), from_link: it.from.link, asker, is_ready }
         });
         self.request(asks, &mut allocator.requests);
         let grants = allocator.allocate(|spot| packets.offer(connections[spot].packet).created);
@@ -258,5 +258,5 @@ fn pass(pointers: &mut Records<Pointers>, winner: Crosspoint, moves_pointers: bo
 /// Whether flow control lets a flit into the connection's output VC.
 #[inline(always)]
 fn is_let_in(connection: &Connection, buffers: &Buffers, wires: &Wires) -> bool {
-    connection.has_credit(&buffers.counts) & !wires.is_stopped(connection.to_lane)
+    connection.has_credit(&buffers.counts) & !wires.is_stopped(connection.to.lane)
 }

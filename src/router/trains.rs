@@ -12,11 +12,11 @@ use super::buffers::{Buffers, Counts};
 use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::Crosspoint;
-use super::demand::Demand;
+use super::demand::{Demand, Load};
 use super::pointers::Pointers;
 use super::switch::Traversal;
 use crate::calendar::Calendar;
-use crate::link::wires::{Moves, WireRules};
+use crate::link::wires::{LaneRef, Moves, WireRules};
 use crate::table::{Picker, Records, split};
 
 /// Longer trains would gain little, and be harder to come by.
@@ -111,12 +111,6 @@ impl Trains {
         self.first_riding == self.lanes.to.len() && self.boarding.is_empty()
     }
 
-    /// Whether connections may board in this tick.
-    #[inline(always)]
-    pub fn are_running(&self, tick: Tick) -> bool {
-        tick >= self.rest_until
-    }
-
     /// Whether packets are longer than trains, so that one may board in the middle.
     #[inline(always)]
     fn are_partial(&self) -> bool {
@@ -126,7 +120,7 @@ impl Trains {
     /// Whether the connections that were left behind should be looked at again in this tick.
     #[inline(always)]
     pub fn calls_again(&self, tick: Tick) -> bool {
-        self.are_partial() && tick.is_multiple_of(CALL_TICKS)
+        self.are_partial() && tick >= self.rest_until && tick.is_multiple_of(CALL_TICKS)
     }
 
     /// Takes those of the `candidates` that can board, and appends the rest to `others`.
@@ -136,16 +130,17 @@ impl Trains {
         tick: Tick,
         candidates: &[Connection],
         others: &mut Vec<Connection>,
-        buffers: &Buffers,
+        buffers: &mut Buffers,
     ) {
-        if self.plan.packet_flits < buffers.longest_packet_flits {
-            if !self.is_empty() {
-                return others.extend_from_slice(candidates);
-            }
+        let is_outdated = self.plan.packet_flits < buffers.longest_packet_flits;
+        if tick < self.rest_until || is_outdated && !self.is_empty() {
+            return others.extend_from_slice(candidates);
+        }
+        if is_outdated {
             self.plan = self.foresight.plan(buffers.longest_packet_flits);
         }
         let boarded = self.boarding.len();
-        let (state, lists) = ((&buffers.demand, &*buffers.counts), [others, &mut self.boarding]);
+        let (state, lists) = ((&*buffers.demand.0, &*buffers.counts), [others, &mut self.boarding]);
         match self.plan.is_whole {
             true => select::<true>(candidates, self.plan.flits, state, lists),
             false => select::<false>(candidates, self.plan.flits, state, lists),
@@ -155,6 +150,10 @@ impl Trains {
         self.gain = MOST_LOSS.min(self.gain + saved as i64 - candidates.len() as i64);
         if self.gain < -MOST_LOSS {
             (self.gain, self.rest_until) = (0, tick + REST_TICKS);
+            // Trains of one flit never pay, so the count of demand can stop too.
+            if self.plan.flits == 1 {
+                (self.rest_until, buffers.demand) = (Tick::MAX, Demand::default());
+            }
         }
     }
 
@@ -174,13 +173,18 @@ impl Trains {
         Picker::fill([&mut traversal.announcing], count, |[announcing]| {
             Picker::fill([to, from], count, |[to, from]| {
                 for connection in &mut *boarding {
-                    let Connection { to_lane, next_flit, announcing_flit, .. } = *connection;
+                    let Connection {
+                        to: LaneRef { lane: to_lane, .. },
+                        next_flit,
+                        announcing_flit,
+                        ..
+                    } = *connection;
                     announcing
                         .keep_if(next_flit.wrapping_add(1) == announcing_flit, connection.packet);
                     connection.next_flit = next_flit.wrapping_add(flits);
                     counts[to_lane].credits -= flits;
                     to.push(to_lane);
-                    from.push(connection.from_lane);
+                    from.push(connection.from.lane);
                     Pointers::pass(pointers, cross(connection, flits));
                 }
             });
@@ -232,14 +236,14 @@ impl Trains {
 fn select<const IS_WHOLE: bool>(
     candidates: &[Connection],
     flits: u32,
-    (demand, counts): (&Demand, &Records<Counts>),
+    (loads, counts): (&Records<Load>, &Records<Counts>),
     lists: [&mut Vec<Connection>; 2],
 ) {
     split(candidates, lists, |it| {
-        let mut ready = it.end_flit.wrapping_sub(it.next_flit).min(counts[it.to_lane].credits);
+        let mut ready = it.end_flit.wrapping_sub(it.next_flit).min(counts[it.to.lane].credits);
         if !IS_WHOLE {
-            ready = ready.min(counts[it.from_lane].arrived_flits.wrapping_sub(it.next_flit));
+            ready = ready.min(counts[it.from.lane].arrived_flits.wrapping_sub(it.next_flit));
         }
-        select_unpredictable(demand.is_alone(it.from_link, it.to_link, IS_WHOLE), ready, 0) >= flits
+        select_unpredictable(loads.is_alone(it, IS_WHOLE), ready, 0) >= flits
     });
 }

@@ -1,19 +1,19 @@
 //! VC allocation: input VCs against output VCs.
 
-use std::hint::select_unpredictable;
-
 use super::allocator::{Allocator, End, Request};
 use super::arbiter::{Arbiters, Bid, Seat, Wins};
-use super::buffers::Buffers;
+use super::buffers::{Buffers, Turns};
 use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::Way;
 use super::diagonals::{Diagonal, diagonals};
-use super::packets::Handle;
+use super::packets::{Handle, Packet};
+use super::ports::Link;
 use super::suitor::Suitor;
 use super::{AllocatorKind, Arbitration, Buffering};
 use crate::link::wires::{LaneId, LaneRef};
 use crate::table::{Picker, Records, Spot, Table, partition};
+use crate::units::VcMask;
 
 /// A packet, and a lane of the link that it wants.
 type Pick = (Handle, LaneId);
@@ -213,49 +213,64 @@ fn sort_out(
     let lone_count = if buffers.settings.buffering == Buffering::Fifo { 1 } else { u64::MAX };
     let packets = &*buffers.packets.records;
     // A count is forgotten at the first look, so the link's other suitors do not see 1 either.
-    partition(alone, contested, |(packet, _)| {
+    partition(alone, contested, |&(packet, _)| {
         std::mem::take(&mut counts[packets[packet].suitor.link]) != lone_count
     });
 }
 
 /// Gives each packet its lane, and appends the connections.
-#[inline(never)]
+#[inline(always)]
 fn grant<const MOVES_POINTERS: bool>(
     picks: impl ExactSizeIterator<Item = Pick>,
     Buffers { packets, turns, free, ports, settings, .. }: &mut Buffers,
     granted: &mut Vec<Connection>,
 ) {
-    let (packets, turns, free) = (&mut *packets.records, &mut **turns, &mut **free);
-    let (links, vcs, most_announcing) =
-        (&*ports.links, settings.vcs, settings.announcing_flit(u32::MAX));
+    let (packets, first) = (&mut *packets.records, granted.len());
+    connect(picks, packets, &ports.links, granted);
+    take_lanes::<MOVES_POINTERS>(&granted[first..], packets, turns, free, settings.vcs);
+}
+
+#[inline(never)]
+fn connect(
+    picks: impl ExactSizeIterator<Item = Pick>,
+    packets: &Records<Packet>,
+    links: &Records<Link>,
+    granted: &mut Vec<Connection>,
+) {
     Picker::fill([granted], picks.len(), |[granted]| {
-        for (handle, lane) in picks {
-            let packet = &mut packets[handle];
-            let Suitor { at, link, seat, flits, .. } = packet.suitor;
-            // A node hears of a packet when its connection finishes, not before.
-            let announcing =
-                select_unpredictable(links[link].ejects, 0, flits.min(most_announcing));
+        for (packet, lane) in picks {
+            let Packet { suitor: Suitor { at, link, seat, flits, .. }, position, .. } =
+                packets[packet];
             granted.push(Connection {
-                from_lane: at.lane,
-                from_link: at.link,
-                to_link: link,
-                at_output: seat,
-                to_lane: lane,
+                from: at,
+                to: LaneRef { lane, link },
                 at_input: Seat::new(link, seat.vc()),
-                packet: handle,
-                next_flit: packet.position,
-                announcing_flit: packet.position.wrapping_add(announcing),
-                end_flit: packet.position.wrapping_add(flits),
+                at_output: seat,
+                packet,
+                next_flit: position,
+                announcing_flit: position.wrapping_add(links[link].announcing_flit(flits)),
+                end_flit: position.wrapping_add(flits),
             });
-            if MOVES_POINTERS {
-                turns[at.lane].next_output = lane + 1;
-                turns[lane].last_holder = seat;
-            }
-            let (suitor, vc) = (&mut packet.suitor, lane - link * vcs);
-            (suitor.at, suitor.link) = (LaneRef { lane, link }, Suitor::GRANTED);
-            suitor.seat = Seat::new(0, vc);
-            free[link].0 ^= 1 << vc;
-            packet.routers = packet.routers.wrapping_add(1);
         }
     });
+}
+
+#[inline(never)]
+fn take_lanes<const MOVES_POINTERS: bool>(
+    granted: &[Connection],
+    packets: &mut Records<Packet>,
+    turns: &mut Records<Turns>,
+    free: &mut Records<VcMask>,
+    vcs: u32,
+) {
+    for &Connection { from, to, at_output, packet, .. } in granted {
+        if MOVES_POINTERS {
+            turns[from.lane].next_output = to.lane + 1;
+            turns[to.lane].last_holder = at_output;
+        }
+        let (Packet { suitor, routers, .. }, vc) = (&mut packets[packet], to.lane - to.link * vcs);
+        (suitor.at, suitor.link, suitor.seat) = (to, Suitor::GRANTED, Seat::new(0, vc));
+        *routers = routers.wrapping_add(1);
+        free[to.link].0 ^= 1 << vc;
+    }
 }

@@ -62,14 +62,14 @@ impl Choice {
 pub struct Exit(u32);
 
 impl Exit {
+    /// The port, or a number beyond any port if the choice is atomic.
     #[inline(always)]
-    pub(crate) fn port(self) -> PortId {
-        self.0 as PortId
+    pub(crate) fn plain_port(self) -> u32 {
+        self.0
     }
 
-    #[inline(always)]
-    pub(crate) fn is_atomic(self) -> bool {
-        self.0 >> PortId::BITS & 1 == 1
+    pub(crate) fn port(self) -> PortId {
+        self.0 as PortId
     }
 }
 

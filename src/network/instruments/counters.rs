@@ -75,9 +75,9 @@ impl Counters {
         for connection in connections {
             let flits = u64::from(connection.has_flit(counts));
             if connection.has_credit(counts) {
-                outputs[connection.to_lane].requests += flits;
+                outputs[connection.to.lane].requests += flits;
             } else {
-                let count = &mut stalls[connection.to_link][Stall::NoCredit as usize];
+                let count = &mut stalls[connection.to.link][Stall::NoCredit as usize];
                 *count = count.saturating_add(flits);
             }
         }
@@ -110,7 +110,7 @@ impl Counters {
     /// On a plain switch this is asked only of cycles in which nothing moved.
     #[inline(always)]
     pub fn has_moved(&self, connection: &Connection, tick: Tick) -> bool {
-        !self.is_plain() && self.moved_at[connection.to_lane] == tick
+        !self.is_plain() && self.moved_at[connection.to.lane] == tick
     }
 
     #[inline(always)]

@@ -144,9 +144,9 @@ impl Journal {
             router.clock.cycle_after(tick, router.switch_alloc_cycles + router.crossbar_cycles);
         for winner in engine.switch.groups[group].0.iter().filter(|it| counters.has_moved(it, tick))
         {
-            let ejects = engine.buffers.ports.links[winner.to_link].ejects;
+            let ejects = engine.buffers.ports.links[winner.to.link].ejects();
             let kind = if ejects { LinkKind::Ejection } else { LinkKind::Inner };
-            self.untimed.push((self.entries.len(), winner.to_lane, kind));
+            self.untimed.push((self.entries.len(), winner.to.lane, kind));
             let next = Waiter::of(winner, engine);
             let sent = Waiter { flit: next.flit - 1, ..next };
             self.write(now, Event::Sent { on_link, arrival: on_link }, sent, engine);

@@ -228,7 +228,7 @@ impl Instruments {
         stalls::list_stalled(connections, engine, |it| counters.has_moved(it, tick), stalled);
         for connection in stalled.iter().map(|&index| &connections[index]) {
             let stall = stalls::of_connection(span.from, connection, engine);
-            counters.count_stall(connection.to_link, stall, span.weight);
+            counters.count_stall(connection.to.link, stall, span.weight);
             if journal.has_flits() {
                 journal.stall((Waiter::of(connection, engine), stall), span, engine);
             }

@@ -61,7 +61,7 @@ impl Occupancy {
         let vcs = buffers.settings.vcs as usize;
         reading.buffered.resize(topology.link_ids() as usize * vcs, (0, 0));
         let links =
-            (0..).zip(self.0.0.chunks(vcs)).filter(|(own, _)| !buffers.ports.links[*own].ejects);
+            (0..).zip(self.0.0.chunks(vcs)).filter(|(own, _)| !buffers.ports.links[*own].ejects());
         for (own, lanes) in links {
             let Some(link) = region.received_on(topology, own) else { continue };
             // Separate networks use different VCs, so at most one has anything to add.

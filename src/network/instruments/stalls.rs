@@ -43,13 +43,7 @@ impl Waiter {
     /// A connection's next flit.
     pub fn of(connection: &Connection, engine: &Engine) -> Self {
         let flits_left = connection.end_flit.wrapping_sub(connection.next_flit);
-        Self::holding(
-            connection.packet,
-            flits_left,
-            Some(connection.from()),
-            connection.to(),
-            engine,
-        )
+        Self::holding(connection.packet, flits_left, Some(connection.from), connection.to, engine)
     }
 
     #[inline(always)]
@@ -151,8 +145,8 @@ pub(super) fn list_stalled(
 #[inline(always)]
 pub(super) fn of_connection(now: Cycle, connection: &Connection, engine: &Engine) -> Stall {
     let Engine { buffers, wires, .. } = engine;
-    let has_room = connection.has_credit(&buffers.counts) & !wires.is_stopped(connection.to_lane);
-    of_holder(has_room, wires.is_free(now, connection.to_link))
+    let has_room = connection.has_credit(&buffers.counts) & !wires.is_stopped(connection.to.lane);
+    of_holder(has_room, wires.is_free(now, connection.to.link))
 }
 
 /// Why a flit that holds a VC was not sent.
