@@ -9,6 +9,7 @@
 #![allow(unsafe_code)]
 
 use std::hint::select_unpredictable;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
 
 #[inline(always)]
@@ -137,17 +138,15 @@ impl<T: Clone> Table<T> {
     }
 }
 
-/// Asks the processor to bring some records into its second-level cache. It does not wait for them.
+/// Brings some records into the cache. It reads them, since a processor may drop mere hints when
+/// there are many.
 #[inline]
 pub(crate) fn prefetch<T>(records: &[T]) {
-    #[cfg(target_arch = "x86_64")]
+    let bytes = records.as_ptr().cast::<MaybeUninit<u8>>();
     for offset in (0..size_of_val(records)).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        // SAFETY: every x86-64 processor has the instruction, and it reads nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(records.as_ptr().cast::<i8>().wrapping_add(offset)) };
+        // SAFETY: the byte is within the records, and may be padding.
+        unsafe { bytes.add(offset).read_volatile() };
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = records;
 }
 
 impl<T> FromIterator<T> for Table<T> {

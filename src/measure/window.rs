@@ -103,7 +103,7 @@ pub(crate) struct Window {
 impl Window {
     /// The batches behind a confidence interval.
     pub const BATCHES: usize = 32;
-    /// A window that is judged has from this many slices to twice as many.
+    /// A window that may grow has from this many slices to twice as many.
     pub const LEAST_SLICES: usize = 4 * Self::BATCHES;
 
     #[inline]

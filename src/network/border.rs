@@ -18,6 +18,9 @@ use crate::units::{Cycle, LinkId};
 /// Dividing a lane's id by the number of VCs is a product and this shift.
 const RECIPROCAL_BITS: u32 = 35;
 
+/// A border is thin if there are this many links for each that crosses it.
+const THIN_LINKS: usize = 32;
+
 /// What one tile has for another after a round. Lanes have the receiver's ids.
 #[derive(Debug, Default)]
 pub(super) struct Mail {
@@ -55,6 +58,8 @@ pub(super) struct Border {
     pub neighbours: Vec<Neighbour>,
     /// By link: 0 inside the tile, or else 1 + the neighbour's place, above the id that it has there.
     far_ends: Table<u32>,
+    /// By lane, whether it crosses. Empty unless the border is thin.
+    crosses: Table<bool>,
     link_bits: u32,
     vcs: u32,
     reciprocal_of_vcs: u64,
@@ -94,9 +99,13 @@ impl Border {
             region.across(regions, topology, id).map_or(0, encode)
         };
         let links = if region.neighbours.is_empty() { 0 } else { region.link_ids() };
+        let far_ends: Table<u32> = (0..links).map(far_end).collect();
+        let crosses = || far_ends.0.iter().map(|&far_end| far_end != 0);
+        let is_thin = crosses().filter(|&it| it).count() * THIN_LINKS <= links as usize;
         Self {
             neighbours: region.neighbours.iter().map(neighbour).collect(),
-            far_ends: (0..links).map(far_end).collect(),
+            crosses: Table::repeating(crosses(), if is_thin { vcs } else { 0 }),
+            far_ends,
             link_bits,
             vcs,
             reciprocal_of_vcs: (1_u64 << RECIPROCAL_BITS).div_ceil(vcs.into()),
@@ -112,6 +121,7 @@ impl Border {
 
     pub fn prefetch(&self) {
         prefetch(&self.far_ends.0);
+        prefetch(&self.crosses.0);
     }
 
     #[inline(always)]
@@ -181,9 +191,16 @@ impl Border {
     fn take_crossing(&mut self, lanes: &mut Vec<LaneId>) {
         let (far_ends, reciprocal) = (&*self.far_ends, self.reciprocal_of_vcs);
         self.crossing.clear();
-        partition(lanes, &mut self.crossing, |&lane| {
-            far_ends[Self::link_of(lane, reciprocal)] != 0
-        });
+        if self.crosses.0.is_empty() {
+            let crosses = |&lane: &LaneId| far_ends[Self::link_of(lane, reciprocal)] != 0;
+            return partition(lanes, &mut self.crossing, crosses);
+        }
+        // So few cross that a branch is cheaper.
+        let (crosses, mut unseen) = (&*self.crosses, lanes.len());
+        while let Some(index) = lanes[..unseen].iter().rposition(|&lane| crosses[lane]) {
+            self.crossing.push(lanes.swap_remove(index));
+            unseen = index;
+        }
     }
 
     /// Takes in what was posted in the round that ended in cycle `now`.

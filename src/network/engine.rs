@@ -98,7 +98,7 @@ impl Engine {
     pub fn prefetch(&self) {
         prefetch(&self.buffers.counts.0);
         self.switch.prefetch();
-        prefetch(&self.buffers.ports.links.0);
+        self.buffers.ports.prefetch();
         prefetch(&self.buffers.demand.0.0);
         prefetch(&self.buffers.packets.records.0);
         prefetch(&self.buffers.lanes.0);

@@ -7,7 +7,7 @@ use crate::topology::region::Region;
 use crate::units::{Cycle, NodeId};
 
 /// Most packets are offered less than this far ahead.
-const USUAL_NOTICE_CYCLES: Cycle = 500;
+const USUAL_NOTICE_CYCLES: Cycle = 250;
 
 /// Most nodes have one, so they are kept apart from the larger records of packets on their way.
 #[derive(Debug)]

@@ -8,7 +8,7 @@ use crate::router::allocator::Allocator;
 use crate::units::Cycle;
 
 /// A tile is fetched whole if its last round had a flit-hop for every so many lanes.
-const LANES_PER_FLIT_HOP: u64 = 16;
+const LANES_PER_FLIT_HOP: u64 = 40;
 
 /// The cycles in which every tile runs without hearing from another.
 #[derive(Debug, Clone)]

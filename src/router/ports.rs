@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::RouterSettings;
-use crate::table::Table;
+use crate::table::{Table, prefetch};
 use crate::topology::region::Region;
 use crate::topology::{Target, Topology};
 use crate::units::{LinkId, PortId, RouterId};
@@ -39,6 +39,11 @@ impl Ports {
             first_outputs: region.first_outputs(topology).collect(),
             first_router: region.routers.start,
         }
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.links.0);
+        prefetch(&self.first_outputs.0);
     }
 
     pub fn routers(&self) -> u32 {

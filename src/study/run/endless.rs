@@ -205,7 +205,7 @@ impl<'a, 'b> Controller<'a, 'b> {
             self.measure_throughput()?;
         }
         self.meter.restart_window();
-        self.run_slices(Window::LEAST_SLICES, cycles, false)?;
+        self.run_slices(Window::BATCHES, cycles, false)?;
         self.is_flowing = self.meter.has_cohort_arrived();
         Ok(())
     }

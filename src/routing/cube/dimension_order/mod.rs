@@ -1,14 +1,14 @@
 //! Dimension-order routing: correct dimension 0, then 1, and so on. On a hypercube it is e-cube.
 
 mod mesh;
+mod places;
 mod torus;
 
 use super::dateline::{self, Dateline};
 use super::grid::Grid;
 use crate::routing::{Algorithm, listed};
-use crate::topology::Topology;
 use crate::topology::cube::Axis;
-use crate::units::{NodeId, PortId, RouterId};
+use crate::units::{NodeId, RouterId};
 
 pub(super) const ALGORITHM: Algorithm = Algorithm {
     names: &["dimension-order", "e-cube", "ecube", "xy", "dor"],
@@ -24,12 +24,6 @@ pub(super) const ALGORITHM: Algorithm = Algorithm {
         })
     },
 };
-
-/// By node, the place of its router and its port.
-fn exits(topology: &Topology, place: impl Fn(RouterId) -> u32) -> Vec<(u32, PortId)> {
-    let exits = (0..topology.nodes()).map(|node| topology.exit(node));
-    exits.map(|exit| (place(exit.router), exit.port)).collect()
-}
 
 /// A turn joins two dimensions, and what a packet does in one depends on no other. So the
 /// sources that differ from the destination in at most two show every turn.

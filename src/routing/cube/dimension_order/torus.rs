@@ -3,7 +3,8 @@
 use std::hint::select_unpredictable;
 use std::sync::Arc;
 
-use super::{exits, telling_sources};
+use super::places::Places;
+use super::telling_sources;
 use crate::routing::cube::dateline::{Dateline, MEMORY_BITS, MEMORY_MASK, Stepper};
 use crate::routing::cube::grid::{Gap, Grid};
 use crate::routing::{Choice, Choices, Head, RouteState, Routing};
@@ -96,8 +97,7 @@ impl Ring {
 /// go the − way.
 struct OnTorus<const IS_LISTED: bool> {
     grid: Grid,
-    /// By node.
-    exits: Vec<(u32, PortId)>,
+    places: Places,
     /// The dimension that owns each bit of packed coordinates.
     ring_of_bit: [Ring; 33],
     stepper: Stepper,
@@ -116,16 +116,16 @@ impl<const IS_LISTED: bool> OnTorus<IS_LISTED> {
             ring_of_bit[axis.shift as usize..][..axis.mask.count_ones() as usize]
                 .fill(ring_of(axis));
         }
-        let exits = exits(&grid.topology, |router| grid.cube.packed(router));
-        Self { grid, exits, ring_of_bit, stepper, hops }
+        let places = Places::new(&grid, |router| grid.cube.packed(router));
+        Self { grid, places, ring_of_bit, stepper, hops }
     }
 }
 
 impl<const IS_LISTED: bool> Routing for OnTorus<IS_LISTED> {
     #[inline(always)]
     fn route(&self, head: Head, choices: &mut Choices) {
-        let here = self.grid.cube.packed(head.router);
-        let (there, exit_port) = self.exits[head.destination as usize];
+        let here = self.places.of_router(head.router);
+        let (there, exit_port) = self.places.of_node(head.destination);
         let ring = &self.ring_of_bit[(here ^ there).trailing_zeros() as usize];
         let gap = Gap::along(&ring.axis, here, there);
         let hop = match IS_LISTED {
@@ -139,7 +139,7 @@ impl<const IS_LISTED: bool> Routing for OnTorus<IS_LISTED> {
 
     #[inline(always)]
     fn starts(&self, source: NodeId, destination: NodeId) -> u64 {
-        let [(here, _), (there, _)] = [source, destination].map(|node| self.exits[node as usize]);
+        let [(here, _), (there, _)] = [source, destination].map(|node| self.places.of_node(node));
         let ties = |axis| u32::from(Gap::along(axis, here, there).is_tie());
         1 << self.grid.cube.axes().iter().map(ties).sum::<u32>()
     }
