@@ -26,11 +26,15 @@ pub(crate) struct Calendar<T> {
 
 impl<T> Calendar<T> {
     const MOST_SLOTS: Cycle = 4096;
+    /// Where most items are beyond any wheel, a short one is quicker to search.
+    const FEW_SLOTS: Cycle = 64;
 
     /// A calendar that is quickest for items due at most `usual_cycles` ahead.
     pub fn new(usual_cycles: Cycle) -> Self {
         // One more slot serves the pushes that come before a cycle's take.
-        let slots = (usual_cycles + 2).min(Self::MOST_SLOTS).next_power_of_two();
+        let slots = Some(usual_cycles + 2)
+            .filter(|&slots| slots <= Self::MOST_SLOTS)
+            .map_or(Self::FEW_SLOTS, Cycle::next_power_of_two);
         Self {
             slots: (0..slots).map(|_| Vec::new()).collect(),
             last_slot: slots - 1,

@@ -309,13 +309,13 @@ impl Wires {
 
     #[inline(never)]
     fn carry_one_by_one(&mut self, departure: Departure, moves: &mut Moves) {
-        for lane in moves.to.drain(..) {
-            self.send(departure.now, departure.flits, lane, self.has_output_queues);
+        let Departure { now, flits, credits } = departure;
+        self.send_all(now, flits, &mut moves.to, self.has_output_queues);
+        let wires = &*self.wires;
+        for &lane in &moves.from {
+            self.credits.push(credits + Cycle::from(wires[lane].timing.credit_cycles), lane);
         }
-        for lane in moves.from.drain(..) {
-            self.credits
-                .push(departure.credits + Cycle::from(self.wires[lane].timing.credit_cycles), lane);
-        }
+        moves.from.clear();
     }
 
     /// Sends the flits that left a source in cycle `now`, and are on their links in the next. It
@@ -326,25 +326,30 @@ impl Wires {
             let delay = Cycle::from(self.usual[LinkKind::Injection as usize].flit_cycles);
             self.flits.append(now + 1 + delay, sent);
         } else {
-            sent.drain(..).for_each(|lane| self.send(now, now + 1, lane, false));
+            self.send_all(now, now + 1, sent, false);
         }
     }
 
-    /// Sends a flit that reaches its link in cycle `start`. If it `queues`, it waits there for its
-    /// turn. Otherwise the link was free in cycle `now`, and keeps the next flit from being picked.
-    #[inline(always)]
-    fn send(&mut self, now: Cycle, mut start: Cycle, lane: LaneId, queues: bool) {
-        let Wire { timing, link, .. } = self.wires[lane];
-        if queues {
-            start = start.max(self.free_at[link]);
-            self.free_at[link] = start + Cycle::from(timing.period_cycles);
-        } else if timing.period_cycles > 1 {
-            self.free_at[link] = now + Cycle::from(timing.period_cycles);
-            self.wakes.push(self.free_at[link], ());
+    /// Sends flits that reach their links in cycle `start`, and empties `lanes`. One that `queues` waits
+    /// there for its turn. Otherwise its link was free in cycle `now`, and keeps the next flit from
+    /// being picked.
+    #[inline(never)]
+    fn send_all(&mut self, now: Cycle, start: Cycle, lanes: &mut Vec<LaneId>, queues: bool) {
+        let Self { wires, free_at, flits, wakes, .. } = self;
+        let (wires, free_at) = (&mut **wires, &mut **free_at);
+        for &lane in &*lanes {
+            let (Wire { timing, link, last_arrival }, mut start) = (&mut wires[lane], start);
+            if queues {
+                start = start.max(free_at[*link]);
+                free_at[*link] = start + Cycle::from(timing.period_cycles);
+            } else if timing.period_cycles > 1 {
+                free_at[*link] = now + Cycle::from(timing.period_cycles);
+                wakes.push(free_at[*link], ());
+            }
+            *last_arrival = start + Cycle::from(timing.flit_cycles);
+            flits.push(*last_arrival, lane);
         }
-        let arrival = start + Cycle::from(timing.flit_cycles);
-        self.wires[lane].last_arrival = arrival;
-        self.flits.push(arrival, lane);
+        lanes.clear();
     }
 
     /// The flits that are about to arrive in cycle `now`.

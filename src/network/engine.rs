@@ -8,7 +8,7 @@ use super::border::Border;
 use super::instruments::Instruments;
 use super::sinks::Sinks;
 use super::sources::Sources;
-use super::{Events, Limits, NetworkSpec, Offer};
+use super::{Events, Limits, Network, NetworkSpec, Offer};
 use crate::link::timing::LinkKind;
 use crate::link::wires::{Departure, LaneRef, WireRules, Wires};
 use crate::random::Seed;
@@ -232,7 +232,17 @@ impl Engine {
         Channel { link, vc: self.buffers.vc_of(at) }
     }
 
-    pub fn next_due(&self, limit: Cycle) -> Cycle {
+    /// The next cycle after `now` in which something falls due. A search of the near future comes
+    /// first, so that no long and empty calendar is searched in vain.
+    pub fn next_due(&self, now: Cycle) -> Cycle {
+        let limits = [now + 32, now + 256].map(|limit| limit.min(Network::LAST_CYCLE));
+        let near = limits
+            .into_iter()
+            .find_map(|limit| Some(self.due_before(limit)).filter(|&due| due < limit));
+        near.unwrap_or_else(|| self.due_before(Network::LAST_CYCLE)).max(now + 1)
+    }
+
+    fn due_before(&self, limit: Cycle) -> Cycle {
         let clock = self.buffers.settings.clock;
         let limit = self.sinks.next_due(self.wires.next_due(limit));
         let tick =
@@ -257,48 +267,4 @@ fn count_demand(buffers: &mut Buffers, border: &Border) -> bool {
         buffers.demand = Demand::new(is_unknown.len() as u32, |link| is_unknown[link as usize]);
     }
     pays
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::network::Network;
-    use crate::settings::Settings;
-
-    #[test]
-    fn flits_and_credits_are_conserved() {
-        for extra in
-            ["", "router.buffer_flits=2 link.credit_cycles=3", "router.switching=store-and-forward"]
-        {
-            let mut settings =
-                Settings::from_arguments(&format!("topology.kind=torus {extra}")).unwrap();
-            let spec = NetworkSpec::from_settings(&mut settings).unwrap();
-            let (mut network, mut events) = (Network::new(&spec, 1), Events::default());
-            for n in 0..2000 {
-                network.offer(Offer {
-                    source: n % 64,
-                    destination: n * n % 61,
-                    flits: 1 + n % 7,
-                    ..Offer::default()
-                });
-            }
-            let mut flit_hops = 0;
-            while network.now() < Network::LAST_CYCLE {
-                network.advance(Network::LAST_CYCLE, &mut events);
-                flit_hops +=
-                    events.deliveries.iter().map(|it| it.offer.flits * (it.hops + 1)).sum::<u32>();
-            }
-            assert_eq!((network.packets_held(), network.flit_hops()), (0, flit_hops.into()));
-            let Buffers { counts, lanes, ports, free, settings, .. } =
-                &network.rounds.tiles[0].engine.buffers;
-            assert!(free.0.iter().all(|free| free.len() == settings.vcs));
-            for lane in 0..lanes.0.len() as u32 {
-                let (counts, ejects) = (&counts[lane], ports.links[lane / settings.vcs].ejects());
-                assert!(
-                    counts.credits == settings.buffer_flits || ejects && counts.credits == u32::MAX
-                );
-                assert!(counts.arrived_flits == lanes[lane].queued_flits || ejects);
-            }
-        }
-    }
 }

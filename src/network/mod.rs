@@ -10,6 +10,8 @@ mod sinks;
 mod snapshot;
 mod sources;
 pub(crate) mod spec;
+#[cfg(test)]
+mod tests;
 mod tile;
 mod tiling;
 

@@ -106,7 +106,7 @@ impl Tile {
                 self.moving_cycles |= 1 << (now - round.cycles.start);
                 self.wake = now + 1;
             } else {
-                self.wake = engine.next_due(Network::LAST_CYCLE).max(now + 1);
+                self.wake = engine.next_due(now);
             }
             let fed = if states.is_empty() { &[] } else { &events.departures[first_departure..] };
             for departed in fed {

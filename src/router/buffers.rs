@@ -8,6 +8,7 @@ use super::RouterSettings;
 use super::arbiter::Seat;
 use super::clock::Tick;
 use super::connection::Connection;
+use super::crosspoint::Speedup;
 use super::demand::Demand;
 use super::packets::{Handle, NO_PACKET, Packets};
 use super::ports::{Link, Ports};
@@ -51,6 +52,7 @@ pub(crate) struct Turns {
 
 pub(crate) struct Buffers {
     pub settings: RouterSettings,
+    pub(super) speedup: Speedup,
     /// Whether a VC's grant can depend on its credits. The first atomic choice sets it too.
     pub counts_room: bool,
     /// Whether nodes send no credits, so that their lanes are simply given enough for any packet.
@@ -110,6 +112,7 @@ impl Buffers {
         let queues = region.nodes.len() * settings.classes.count as usize;
         Self {
             settings: settings.clone(),
+            speedup: Speedup::new(settings),
             counts_room: settings.credits_needed(1, false) > 0,
             nodes_keep_up: wires.nodes_keep_up(),
             counts,

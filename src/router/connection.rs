@@ -1,7 +1,7 @@
 //! A packet's hold on an output VC, from the grant until its tail has crossed the switch.
 
-use super::arbiter::Seat;
 use super::buffers::Counts;
+use super::crosspoint::Crosspoint;
 use super::packets::Handle;
 use crate::link::wires::LaneRef;
 use crate::table::Records;
@@ -11,10 +11,7 @@ use crate::table::Records;
 pub(crate) struct Connection {
     pub from: LaneRef,
     pub to: LaneRef,
-    /// Its output and its input VC, as the input port's arbiter sees it.
-    pub at_input: Seat,
-    /// Its input port and VC, as the output port's arbiter sees it.
-    pub at_output: Seat,
+    pub at: Crosspoint,
     pub packet: Handle,
     /// The next flit to move, in the input lane's count of flits.
     pub next_flit: u32,

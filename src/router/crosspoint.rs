@@ -2,7 +2,6 @@
 
 use super::RouterSettings;
 use super::arbiter::Seat;
-use super::connection::Connection;
 use super::packets::Handle;
 use crate::units::LinkId;
 
@@ -18,7 +17,7 @@ pub(crate) struct Way {
 
 /// The switch input and output that a way uses, and how each sees the other.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Crosspoint {
+pub(crate) struct Crosspoint {
     pub input: u32,
     pub output: u32,
     pub at_input: Seat,
@@ -35,25 +34,21 @@ struct Parts {
 
 /// The switch inputs and outputs of each port.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Speedup {
+pub(crate) struct Speedup {
     inputs: Parts,
     outputs: Parts,
-}
-
-impl Way {
-    #[inline(always)]
-    pub fn of(connection: &Connection) -> Self {
-        let Connection { from, to, at_output: seat, packet, .. } = *connection;
-        Self { from_link: from.link, to_link: to.link, seat, packet }
-    }
 }
 
 impl Crosspoint {
     /// In a switch with one input and one output for each port.
     #[inline(always)]
-    pub fn without_speedup(connection: &Connection) -> Self {
-        let Connection { from, to, at_input, at_output, .. } = *connection;
-        Self { input: from.link, output: to.link, at_input, at_output }
+    pub fn without_speedup(Way { from_link, to_link, seat, .. }: Way) -> Self {
+        Self {
+            input: from_link,
+            output: to_link,
+            at_input: Seat::new(to_link, seat.vc()),
+            at_output: seat,
+        }
     }
 }
 
@@ -82,38 +77,16 @@ impl Speedup {
         self.inputs.count * self.outputs.count == 1
     }
 
-    /// Which of a port's switch outputs an input's seat uses.
-    #[inline(always)]
-    pub fn output_part(self, seat: Seat) -> u32 {
-        self.outputs.used_by(seat.port())
-    }
-
     #[inline(always)]
     pub fn crosspoint(self, way: Way) -> Crosspoint {
         let (port, vc) = (way.seat.port(), way.seat.vc());
-        let output = way.to_link * self.outputs.count + self.output_part(way.seat);
+        let output = way.to_link * self.outputs.count + self.outputs.used_by(port);
         let part = self.inputs.used_by(vc);
         Crosspoint {
             input: way.from_link * self.inputs.count + part,
             output,
             at_input: Seat::new(output, vc),
             at_output: Seat::new(port * self.inputs.count + part, vc),
-        }
-    }
-
-    /// The same as the [`crosspoint`](Self::crosspoint) of a connection's way, if each port has one
-    /// switch output.
-    #[inline(always)]
-    pub fn of_inputs_only(self, connection: &Connection) -> Crosspoint {
-        Self { outputs: Parts { count: 1, reciprocal: 1 << u32::BITS }, ..self }
-            .crosspoint(Way::of(connection))
-    }
-
-    #[inline(always)]
-    pub fn of(self, connection: &Connection) -> Crosspoint {
-        match self.is_none() {
-            true => Crosspoint::without_speedup(connection),
-            false => self.crosspoint(Way::of(connection)),
         }
     }
 }

@@ -33,9 +33,10 @@ pub(crate) struct RouteComputation {
     /// Absent if the routing never gives more than one choice.
     selector: Option<Selector>,
     seed: Seed,
-    /// The packets whose suitors ask for a VC in this cycle.
+    /// The packets whose suitors ask for a VC in this cycle. The first `settled` ask until they get one.
     pub suitors: Vec<Handle>,
-    /// The heads of an adaptive routing.
+    settled: usize,
+    /// The heads that have several choices.
     choosers: Vec<Chooser>,
     options: Vec<(Choice, Suitor)>,
     /// In a multi-queue buffer, the heads behind the first of each input lane and output link.
@@ -53,6 +54,7 @@ impl RouteComputation {
             routing,
             seed,
             suitors: Vec::new(),
+            settled: 0,
             choosers: Vec::new(),
             options: Vec::new(),
             queues: FxHashMap::default(),
@@ -70,10 +72,14 @@ impl RouteComputation {
         }
         buffers.asking.move_into(tick, &mut self.fresh);
         match self.selector {
-            Some(_) if self.fresh.is_empty() && self.choosers.is_empty() => {}
             Some(selector) => {
-                self.list_options(tick, selector, buffers);
-                self.choose(tick, selector, buffers);
+                if !self.fresh.is_empty() {
+                    self.list_options(tick, selector, buffers);
+                }
+                self.settled = self.suitors.len();
+                if !self.choosers.is_empty() {
+                    self.choose(tick, selector, buffers);
+                }
             }
             None => self.join_queues(buffers),
         }
@@ -97,11 +103,21 @@ impl RouteComputation {
             self.routing.route(head, &mut self.choices);
             let backlog =
                 |it: &Choice| buffers.backlog_flits(ports.output(own.suitor.at.link, it.port));
-            selector.commit(&mut self.choices, backlog, chance.child(place_of(packet, buffers)));
-            for choice in &self.choices {
-                buffers.counts_room |= choice.atomic;
-                self.options.push((*choice, Suitor::of_choice(packet, choice, buffers)));
+            if self.choices.len() > 1 {
+                selector.commit(
+                    &mut self.choices,
+                    backlog,
+                    chance.child(place_of(packet, buffers)),
+                );
             }
+            buffers.counts_room |= self.choices.iter().any(|choice| choice.atomic);
+            if let [choice] = &self.choices[..] {
+                take_choice(packet, choice, buffers);
+                self.suitors.push(packet);
+                continue;
+            }
+            let option = |choice: &Choice| (*choice, Suitor::of_choice(packet, choice, buffers));
+            self.options.extend(self.choices.iter().map(option));
             self.choosers.push(Chooser { packet, option_count: self.choices.len() });
         }
     }
@@ -122,8 +138,7 @@ impl RouteComputation {
                 && let Some(best) =
                     selector.select(&self.candidates, chance.child(place_of(packet, buffers)))
             {
-                buffers.packets[packet].suitor = Suitor::of_choice(packet, &best.choice, buffers);
-                buffers.packets[packet].state = best.choice.state;
+                take_choice(packet, &best.choice, buffers);
                 self.suitors.push(packet);
             }
         }
@@ -161,7 +176,10 @@ impl RouteComputation {
     pub fn drop_granted(&mut self, grants: usize, buffers: &Buffers) {
         let packets = &*buffers.packets.records;
         let waits = |packet: Handle| !packets[packet].suitor.is_granted();
-        if self.selector.is_some() {
+        if grants == self.suitors.len() && self.choosers.is_empty() {
+            return self.suitors.clear();
+        }
+        if !self.choosers.is_empty() {
             let (mut read, mut kept) = (0, 0);
             self.choosers.retain(|chooser| {
                 let own = read..read + chooser.option_count;
@@ -174,12 +192,9 @@ impl RouteComputation {
                 stays
             });
             self.options.truncate(kept);
-            self.suitors.clear();
-        } else if grants == self.suitors.len() {
-            self.suitors.clear();
-        } else {
-            retain(&mut self.suitors, waits);
+            self.suitors.truncate(self.settled);
         }
+        retain(&mut self.suitors, waits);
     }
 
     /// Every head that waits for a VC, with a suitor for each of its choices.
@@ -198,6 +213,12 @@ impl RouteComputation {
         let sole = move |&it: &Handle| (it, suitors(Some(&buffers.packets[it].suitor), &[]));
         self.suitors.iter().map(sole).chain(choosing)
     }
+}
+
+#[inline(always)]
+fn take_choice(packet: Handle, choice: &Choice, buffers: &mut Buffers) {
+    buffers.packets[packet].suitor = Suitor::of_choice(packet, choice, buffers);
+    buffers.packets[packet].state = choice.state;
 }
 
 /// A name for a head's lane that is the same however the network is cut into regions.

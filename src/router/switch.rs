@@ -6,7 +6,7 @@ use super::arbiter::{Bid, Wins};
 use super::buffers::{Buffers, Counts};
 use super::clock::Tick;
 use super::connection::Connection;
-use super::crosspoint::{Crosspoint, Speedup};
+use super::crosspoint::Crosspoint;
 use super::packets::Handle;
 use super::pointers::Pointers;
 use super::switch_options::SwitchOptions;
@@ -43,7 +43,6 @@ pub(crate) struct Switch {
     /// A router's group is its id, shifted right by this much.
     group_shift: u32,
     pointers: Table<Pointers>,
-    speedup: Speedup,
     links_can_refuse: bool,
     options: Option<SwitchOptions>,
     pub trains: Option<Trains>,
@@ -59,7 +58,6 @@ impl Switch {
             groups: vec![Table(Vec::new())],
             group_shift: u32::BITS - 1,
             pointers: Pointers::all(buffers),
-            speedup: Speedup::new(&buffers.settings),
             links_can_refuse: wires.can_refuse(),
             options: SwitchOptions::new(buffers),
             trains: foresight.map(Trains::new),
@@ -115,22 +113,16 @@ impl Switch {
     /// Starts the trains that were admitted, and moves a flit of every train.
     #[inline(always)]
     pub fn run_trains(&mut self, tick: Tick, buffers: &mut Buffers) {
-        let Self { trains, pointers, traversal, speedup, options, .. } = self;
+        let Self { trains, pointers, traversal, options, .. } = self;
         let Some(trains) = trains.as_mut().filter(|it| !it.is_empty()) else { return };
         let Buffers { counts, ports, settings, .. } = buffers;
-        let diagonals = options.as_mut().map(|it| &mut *it.diagonals).filter(|it| it.are_used());
-        match diagonals {
-            None if speedup.is_none() => {
-                trains.board(tick, counts, pointers, traversal, |it, _| {
-                    Crosspoint::without_speedup(it)
-                })
+        if let Some(options) = options.as_mut().filter(|it| it.diagonals.are_used()) {
+            let (connections, ticks) = trains.boarding();
+            for connection in connections {
+                options.diagonals[ports.links[connection.from.link].target].turn(tick, ticks);
             }
-            mut diagonals => trains.board(tick, counts, pointers, traversal, |it, flits| {
-                let router = ports.links[it.from.link].target;
-                diagonals.iter_mut().for_each(|all| all[router].turn(tick, flits));
-                speedup.of(it)
-            }),
         }
+        trains.board(tick, counts, pointers, traversal);
         trains.ride(tick, settings, traversal, &mut self.forming);
     }
 
@@ -166,15 +158,12 @@ impl Switch {
     ) {
         let connections = &mut self.groups[group];
         let Some(options) = &mut self.options else {
-            let speedup = self.speedup;
             let (pointers, traversal) = (&mut *self.pointers, &mut self.traversal);
             let round = TwoRanks { connections, pointers, buffers, allocator, traversal };
-            let link_admits = |it: &Connection| wires.admits(now, it.to);
             // Each arm is compiled by itself, so what is off costs nothing.
-            return match (speedup.is_none(), self.links_can_refuse) {
-                (true, false) => round.run(Crosspoint::without_speedup, |_| true),
-                (true, true) => round.run(Crosspoint::without_speedup, link_admits),
-                (false, _) => round.run(|it| speedup.of_inputs_only(it), link_admits),
+            return match self.links_can_refuse {
+                false => round.run(|_| true),
+                true => round.run(|it| wires.admits(now, it.to)),
             };
         };
         let mut round = options.round((now, tick), &mut self.pointers, buffers, wires);
@@ -257,21 +246,17 @@ struct TwoRanks<'a> {
 
 impl TwoRanks<'_> {
     #[inline(always)]
-    fn run(
-        self,
-        cross: impl Fn(&Connection) -> Crosspoint + Copy,
-        link_admits: impl Fn(&Connection) -> bool,
-    ) {
+    fn run(self, link_admits: impl Fn(&Connection) -> bool) {
         let Self { connections, pointers, buffers, allocator, traversal } = self;
         let counts = &mut *buffers.counts;
         let wins = match buffers.settings.allocator {
             AllocatorKind::Islip => {
-                outputs_first(connections, pointers, counts, allocator, cross, link_admits)
+                outputs_first(connections, pointers, counts, allocator, link_admits)
             }
-            _ => inputs_first(connections, pointers, counts, allocator, cross, link_admits),
+            _ => inputs_first(connections, pointers, counts, allocator, link_admits),
         };
         traversal.fill(wins.map(|win| Spot(win.bidder)), connections, counts, move |winner| {
-            Pointers::pass(pointers, cross(winner));
+            Pointers::pass(pointers, winner.at);
         });
     }
 }
@@ -283,14 +268,13 @@ fn inputs_first<'a>(
     last: &Records<Pointers>,
     counts: &Records<Counts>,
     allocator: &'a mut Allocator,
-    cross: impl Fn(&Connection) -> Crosspoint,
     link_admits: impl Fn(&Connection) -> bool,
 ) -> Wins<'a> {
     let picks = allocator.first.decide(requests(connections, counts, link_admits, |spot, it| {
-        input_bid(spot, cross(it), last)
+        input_bid(spot, it.at, last)
     }));
     allocator.second.decide(picks.map(|win| {
-        let at = cross(&connections[Spot(win.bidder)]);
+        let at = connections[Spot(win.bidder)].at;
         Bid::new(at.output, at.at_output.priority_after(last[at.output].as_output), win.bidder)
     }))
 }
@@ -302,17 +286,16 @@ fn outputs_first<'a>(
     last: &Records<Pointers>,
     counts: &Records<Counts>,
     allocator: &'a mut Allocator,
-    cross: impl Fn(&Connection) -> Crosspoint,
     link_admits: impl Fn(&Connection) -> bool,
 ) -> Wins<'a> {
     let grants = allocator.first.decide(requests(connections, counts, link_admits, |spot, it| {
-        let at = cross(it);
+        let at = it.at;
         let last_winner = last[at.output].as_output.with_vc_of(last[at.input].as_input);
         Bid::new(at.output, at.at_output.priority_after(last_winner), spot)
     }));
-    allocator.second.decide(
-        grants.map(|win| input_bid(win.bidder, cross(&connections[Spot(win.bidder)]), last)),
-    )
+    allocator
+        .second
+        .decide(grants.map(|win| input_bid(win.bidder, connections[Spot(win.bidder)].at, last)))
 }
 
 /// A bid from each connection, which stands if there is a flit to move and room for it.

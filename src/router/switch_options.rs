@@ -7,7 +7,7 @@ use super::allocator::{Allocator, End, Request};
 use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
-use super::crosspoint::{Crosspoint, Speedup, Way};
+use super::crosspoint::Crosspoint;
 use super::diagonals::{Diagonal, diagonals};
 use super::packets::Handle;
 use super::pointers::Pointers;
@@ -19,7 +19,6 @@ use crate::units::{Cycle, LinkId};
 
 #[derive(Debug)]
 pub(super) struct SwitchOptions {
-    speedup: Speedup,
     pub diagonals: Table<Diagonal>,
     /// By output lane, whether its connection holds its way through the switch.
     holding: Table<bool>,
@@ -37,7 +36,6 @@ impl SwitchOptions {
             && [settings.iterations, settings.output_speedup] == [1; 2]
             && !(settings.hold_switch || settings.speculative);
         (!is_plain).then(|| Self {
-            speedup: Speedup::new(settings),
             diagonals: diagonals(
                 settings,
                 ports,
@@ -67,7 +65,7 @@ impl SwitchOptions {
         connections: &Records<Connection>,
         settings: &RouterSettings,
     ) -> &[Spot] {
-        let Self { winners, sorted, holding, speedup, .. } = self;
+        let Self { winners, sorted, holding, .. } = self;
         if settings.hold_switch {
             for connection in winners.iter().map(|&spot| &connections[spot]) {
                 let goes_on = connection.next_flit.wrapping_add(1) != connection.end_flit;
@@ -77,7 +75,7 @@ impl SwitchOptions {
         sorted.clear();
         for part in 0..settings.output_speedup - 1 {
             partition(winners, sorted, |&spot| {
-                speedup.output_part(connections[spot].at_output) == part
+                connections[spot].at.output % settings.output_speedup == part
             });
         }
         if sorted.is_empty() {
@@ -105,19 +103,18 @@ impl Round<'_> {
         allocator.restart();
         self.options.winners.clear();
         let Self { now, wires, buffers, .. } = *self;
-        let (speedup, may_hold) = (self.options.speedup, buffers.settings.hold_switch);
+        let (may_hold, can_refuse) = (buffers.settings.hold_switch, wires.can_refuse());
         // This is compiled by itself, so that what is off costs nothing.
-        if speedup.is_none() && !(wires.can_refuse() || may_hold) {
-            return self.contest(connections, allocator, Crosspoint::without_speedup, |_| true);
+        if !(can_refuse || may_hold) {
+            return self.contest(connections, allocator, |_| true);
         }
         if may_hold {
             self.keep_holds(connections, allocator);
         }
-        let (holding, can_refuse) = (std::mem::take(&mut self.options.holding), wires.can_refuse());
-        let may_ask = |it: &Connection| {
+        let holding = std::mem::take(&mut self.options.holding);
+        self.contest(connections, allocator, |it| {
             (!can_refuse || wires.admits(now, it.to)) & !(may_hold && holding[it.to.lane])
-        };
-        self.contest(connections, allocator, |it| speedup.crosspoint(Way::of(it)), may_ask);
+        });
         self.options.holding = holding;
     }
 
@@ -126,12 +123,15 @@ impl Round<'_> {
     #[inline(never)]
     fn keep_holds(&mut self, connections: &Records<Connection>, allocator: &mut Allocator) {
         let Self { now, buffers, wires, .. } = *self;
-        let SwitchOptions { holding, winners, speedup, .. } = self.options;
+        let SwitchOptions { holding, winners, .. } = self.options;
         for (spot, connection) in connections.spotted() {
             let holds = &mut holding[connection.to.lane];
-            *holds &= connection.has_flit(&buffers.counts) & is_let_in(connection, buffers, wires);
+            if !*holds {
+                continue;
+            }
+            *holds = connection.has_flit(&buffers.counts) & is_let_in(connection, buffers, wires);
             if *holds {
-                allocator.grant(by_turns(speedup.of(connection), spot, self.pointers));
+                allocator.grant(by_turns(connection.at, spot, self.pointers));
                 winners.extend(wires.is_free(now, connection.to.link).then_some(spot));
             }
         }
@@ -142,21 +142,20 @@ impl Round<'_> {
         &mut self,
         connections: &Records<Connection>,
         allocator: &mut Allocator,
-        cross: impl Fn(&Connection) -> Crosspoint,
         may_ask: impl Fn(&Connection) -> bool,
     ) {
         let Buffers { counts, packets, .. } = self.buffers;
         let counts = &**counts;
         let asks = connections.spotted().map(|(asker, it)| {
             let is_ready = it.has_flit(counts) & it.has_credit(counts) & may_ask(it);
-            Ask { at: cross(it), from_link: it.from.link, asker, is_ready }
+            Ask { at: it.at, from_link: it.from.link, asker, is_ready }
         });
         self.request(asks, &mut allocator.requests);
         let grants = allocator.allocate(|spot| packets.offer(connections[spot].packet).created);
         for (grants, moves_pointers) in grants.into_iter().zip([true, false]) {
             let pointers = &mut *self.pointers;
             self.options.winners.extend(grants.iter().map(|&Request { asker, .. }| {
-                pass(pointers, cross(&connections[asker]), moves_pointers);
+                pass(pointers, connections[asker].at, moves_pointers);
                 asker
             }));
         }
@@ -195,9 +194,8 @@ impl Round<'_> {
         allocator: &mut Allocator,
     ) {
         let Self { now, buffers, wires, .. } = *self;
-        let speedup = self.options.speedup;
         let asks = hopefuls.drain(..).map(|way| Ask {
-            at: speedup.crosspoint(way),
+            at: buffers.speedup.crosspoint(way),
             from_link: way.from_link,
             asker: way.packet,
             is_ready: wires.is_free(now, way.to_link),
@@ -213,7 +211,7 @@ impl Round<'_> {
             let won =
                 lucky.get(&connection.packet).filter(|_| is_let_in(connection, buffers, wires));
             let Some(&moves_pointers) = won else { return true };
-            pass(self.pointers, speedup.of(connection), moves_pointers);
+            pass(self.pointers, connection.at, moves_pointers);
             winners.push(Records::<Connection>::spot(connections.0.len()));
             connections.0.push(*connection);
             false

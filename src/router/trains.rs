@@ -11,7 +11,6 @@ use super::RouterSettings;
 use super::buffers::{Buffers, Counts};
 use super::clock::Tick;
 use super::connection::Connection;
-use super::crosspoint::Crosspoint;
 use super::demand::{Demand, Load};
 use super::pointers::Pointers;
 use super::switch::Traversal;
@@ -157,8 +156,12 @@ impl Trains {
         }
     }
 
-    /// Starts the trains that were selected. `cross` finds where one crosses its switch, for so many
-    /// ticks.
+    /// The connections that were selected, and the length of their trains.
+    pub fn boarding(&self) -> (&[Connection], u32) {
+        (&self.boarding, self.plan.flits)
+    }
+
+    /// Starts their trains.
     #[inline(always)]
     pub(super) fn board(
         &mut self,
@@ -166,7 +169,6 @@ impl Trains {
         counts: &mut Records<Counts>,
         pointers: &mut Records<Pointers>,
         traversal: &mut Traversal,
-        mut cross: impl FnMut(&Connection, u32) -> Crosspoint,
     ) {
         let (Moves { to, from }, flits) = (&mut self.lanes, self.plan.flits);
         let (count, boarding) = (self.boarding.len(), &mut self.boarding);
@@ -185,7 +187,7 @@ impl Trains {
                     counts[to_lane].credits -= flits;
                     to.push(to_lane);
                     from.push(connection.from.lane);
-                    Pointers::pass(pointers, cross(connection, flits));
+                    Pointers::pass(pointers, connection.at);
                 }
             });
         });

@@ -5,7 +5,7 @@ use super::arbiter::{Arbiters, Bid, Seat, Wins};
 use super::buffers::{Buffers, Turns};
 use super::clock::Tick;
 use super::connection::Connection;
-use super::crosspoint::Way;
+use super::crosspoint::{Crosspoint, Way};
 use super::diagonals::{Diagonal, diagonals};
 use super::packets::{Handle, Packet};
 use super::ports::Link;
@@ -222,20 +222,26 @@ fn sort_out(
 #[inline(always)]
 fn grant<const MOVES_POINTERS: bool>(
     picks: impl ExactSizeIterator<Item = Pick>,
-    Buffers { packets, turns, free, ports, settings, .. }: &mut Buffers,
+    Buffers { packets, turns, free, ports, speedup, settings, .. }: &mut Buffers,
     granted: &mut Vec<Connection>,
 ) {
     let (packets, first) = (&mut *packets.records, granted.len());
-    connect(picks, packets, &ports.links, granted);
+    // Each arm is compiled by itself, so that a switch without speed-up pays nothing for it.
+    match speedup.is_none() {
+        true => connect(picks, packets, &ports.links, granted, Crosspoint::without_speedup),
+        false => connect(picks, packets, &ports.links, granted, |way| speedup.crosspoint(way)),
+    }
     take_lanes::<MOVES_POINTERS>(&granted[first..], packets, turns, free, settings.vcs);
 }
 
+/// Appends a connection for each pick.
 #[inline(never)]
 fn connect(
     picks: impl ExactSizeIterator<Item = Pick>,
     packets: &Records<Packet>,
     links: &Records<Link>,
     granted: &mut Vec<Connection>,
+    cross: impl Fn(Way) -> Crosspoint,
 ) {
     Picker::fill([granted], picks.len(), |[granted]| {
         for (packet, lane) in picks {
@@ -244,8 +250,7 @@ fn connect(
             granted.push(Connection {
                 from: at,
                 to: LaneRef { lane, link },
-                at_input: Seat::new(link, seat.vc()),
-                at_output: seat,
+                at: cross(Way { from_link: at.link, to_link: link, seat, packet }),
                 packet,
                 next_flit: position,
                 announcing_flit: position.wrapping_add(links[link].announcing_flit(flits)),
@@ -255,6 +260,7 @@ fn connect(
     });
 }
 
+/// Marks the lanes of new connections as held, and moves their heads on to them.
 #[inline(never)]
 fn take_lanes<const MOVES_POINTERS: bool>(
     granted: &[Connection],
@@ -263,12 +269,13 @@ fn take_lanes<const MOVES_POINTERS: bool>(
     free: &mut Records<VcMask>,
     vcs: u32,
 ) {
-    for &Connection { from, to, at_output, packet, .. } in granted {
+    for &Connection { from, to, packet, .. } in granted {
+        let Packet { suitor, routers, .. } = &mut packets[packet];
         if MOVES_POINTERS {
             turns[from.lane].next_output = to.lane + 1;
-            turns[to.lane].last_holder = at_output;
+            turns[to.lane].last_holder = suitor.seat;
         }
-        let (Packet { suitor, routers, .. }, vc) = (&mut packets[packet], to.lane - to.link * vcs);
+        let vc = to.lane - to.link * vcs;
         (suitor.at, suitor.link, suitor.seat) = (to, Suitor::GRANTED, Seat::new(0, vc));
         *routers = routers.wrapping_add(1);
         free[to.link].0 ^= 1 << vc;

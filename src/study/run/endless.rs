@@ -29,6 +29,8 @@ const LEAST_LATENCIES: f64 = 8.0;
 const LEAST_BURSTS: f64 = 64.0;
 /// The cap on work waits for this many unloaded latencies.
 const FILL_LATENCIES: f64 = 12.0;
+/// Drawing this many flits' packets takes about as long as a flit-hop.
+const FLITS_PER_FLIT_HOP: f64 = 2.0;
 
 /// An overloaded network runs for this many flit-hops or unloaded latencies, since its throughput
 /// may sink slowly.
@@ -266,12 +268,18 @@ impl<'a, 'b> Controller<'a, 'b> {
         self.meter.now as f64 >= unloaded_latencies * self.queues.unloaded_cycles(self.meter)
     }
 
+    /// The work so far. Far beyond saturation, most of it is counting packets that never leave.
+    fn work_flit_hops(&self) -> u64 {
+        let load = self.meter.scenario.workload.load().filter(|_| self.meter.is_open_loop());
+        let offered_flits = load.unwrap_or(0.0) * self.senders * self.meter.now as f64;
+        self.meter.simulation.network.flit_hops().max((offered_flits / FLITS_PER_FLIT_HOP) as u64)
+    }
+
     /// Whether a run `times` as long as this one would be at a cap.
     fn would_be_capped(&self, times: u64) -> bool {
-        let flit_hops = self.meter.simulation.network.flit_hops();
         self.meter.now * times >= self.settings.max_cycles
             || self.probe_share().max(self.point_share()) * times as f64 >= 1.0
-            || flit_hops * times >= self.settings.max_flit_hops
+            || self.work_flit_hops().saturating_mul(times) >= self.settings.max_flit_hops
                 && self.has_lasted(FILL_LATENCIES / times as f64)
     }
 
@@ -318,7 +326,7 @@ impl<'a, 'b> Controller<'a, 'b> {
             }
             Some(cycles) => format!("{MEASURE_CYCLES}={cycles}"),
             None if self.meter.now >= max_cycles => format!("{MAX_CYCLES}={max_cycles}"),
-            None if self.meter.simulation.network.flit_hops() >= max_flit_hops => {
+            None if self.work_flit_hops() >= max_flit_hops => {
                 format!("{MAX_FLIT_HOPS}={max_flit_hops}")
             }
             None if self.is_probe => "the length of a probe for saturation".to_owned(),

@@ -122,7 +122,7 @@ impl<'a> Meter<'a> {
         self.cohort.missing == 0
     }
 
-    fn is_open_loop(&self) -> bool {
+    pub fn is_open_loop(&self) -> bool {
         self.scenario.workload.load().is_some() && !self.scenario.workload.has_replies()
     }
 
