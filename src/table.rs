@@ -100,7 +100,8 @@ impl<T> Records<T> {
     /// Every record, with its spot.
     #[inline(always)]
     pub fn spotted(&self) -> impl ExactSizeIterator<Item = (Spot, &T)> {
-        self.0.iter().enumerate().map(|(index, record)| (Self::spot(index), record))
+        assert!(self.0.len() <= Self::MOST_SPOTS);
+        Spotted { records: self, words: 0 }
     }
 
     #[inline(always)]
@@ -110,6 +111,34 @@ impl<T> Records<T> {
         words as usize
     }
 }
+
+/// It counts in words alone, which saves the inner loops a counter.
+struct Spotted<'a, T> {
+    records: &'a Records<T>,
+    words: usize,
+}
+
+impl<'a, T> Iterator for Spotted<'a, T> {
+    type Item = (Spot, &'a T);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.words == self.records.0.len() * Records::<T>::WORDS {
+            return None;
+        }
+        let spot = Spot(in_bounds(self.words, u32::MAX as usize) as u32);
+        self.words += Records::<T>::WORDS;
+        Some((spot, &self.records[spot]))
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = self.records.0.len() - self.words / Records::<T>::WORDS;
+        (left, Some(left))
+    }
+}
+
+impl<T> ExactSizeIterator for Spotted<'_, T> {}
 
 impl<T> Index<Spot> for Records<T> {
     type Output = T;

@@ -4,8 +4,8 @@ use super::NetworkSpec;
 use super::border::Border;
 use crate::topology::region::Region;
 
-/// A tile with this many VCs stays in the second-level cache through a round.
-const CACHED_TILE_VCS: u64 = 1 << 14;
+/// A tile with this many VCs stays in the cache through a round.
+const CACHED_TILE_VCS: u64 = 1 << 15;
 /// Up to this many VCs, the cache gains less from tiles than their borders cost.
 const UNTILED_VCS: u64 = 1 << 17;
 /// Each tile has calendars and lists of its own, which cost memory.
