@@ -1,5 +1,6 @@
 //! Links: their delay and width, their flow control, and shared media.
 
+pub(crate) mod lane;
 pub mod medium;
 pub(crate) mod on_off;
 pub(crate) mod timing;

@@ -1,7 +1,7 @@
 //! On/off flow control: a buffer signals stop as it fills and go as it empties.
 
+use super::lane::LaneId;
 use super::timing::{LinkKind, Timing};
-use super::wires::LaneId;
 use super::{FLOW_CONTROL, LinkSettings, OFF_FLITS, ON_FLITS, Pipeline, Watermarks};
 use crate::Result;
 use crate::calendar::Calendar;

@@ -1,5 +1,6 @@
 //! Flits and credits on their way. Either is just the id of the lane that it is for.
 
+use super::lane::{LaneId, LaneRef};
 use super::on_off::{Gate, OnOff};
 use super::timing::{LinkKind, Timing};
 use super::{LinkSettings, Pipeline};
@@ -8,17 +9,6 @@ use crate::table::{Table, pick};
 use crate::topology::region::Region;
 use crate::topology::{LinkTiming, Topology};
 use crate::units::{Cycle, LinkId};
-
-/// One VC of one link: the link's id times the number of VCs, plus the VC.
-pub(crate) type LaneId = u32;
-
-/// A lane with its link, which would take a division to find.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(C)]
-pub(crate) struct LaneRef {
-    pub lane: LaneId,
-    pub link: LinkId,
-}
 
 /// The flits that crossed a switch in one cycle, as the lanes that they entered and left.
 #[derive(Debug, Default)]

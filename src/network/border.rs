@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
+use crate::link::lane::{LaneId, LaneRef};
 use crate::link::timing::LinkKind;
-use crate::link::wires::{LaneId, LaneRef, Wires};
+use crate::link::wires::Wires;
 use crate::router::buffers::Buffers;
-use crate::router::packets::{Handle, Label, NO_PACKET, Packet};
-use crate::router::suitor::Suitor;
+use crate::router::packets::{Handle, Label, NO_PACKET, Packet, Suitor};
 use crate::table::{Table, partition, prefetch};
 use crate::topology::Topology;
 use crate::topology::region::Region;
@@ -215,7 +215,7 @@ impl Border {
             let mut labels = inbox.labels.iter();
             for lot in inbox.packets.chunk_by(|a, b| a.arrived == b.arrived) {
                 for (packet, label) in lot.iter().zip(&mut labels) {
-                    buffers.expect(packet.suitor.flits);
+                    buffers.note_length(packet.suitor.flits);
                     self.handles.push(buffers.packets.insert(packet, label));
                 }
                 buffers.enter(&self.handles, lot[0].arrived);

@@ -9,8 +9,9 @@ use super::instruments::Instruments;
 use super::sinks::Sinks;
 use super::sources::Sources;
 use super::{Events, Limits, Network, NetworkSpec, Offer};
+use crate::link::lane::LaneRef;
 use crate::link::timing::LinkKind;
-use crate::link::wires::{Departure, LaneRef, WireRules, Wires};
+use crate::link::wires::{Departure, WireRules, Wires};
 use crate::random::Seed;
 use crate::router::Buffering;
 use crate::router::allocator::Allocator;
@@ -167,7 +168,7 @@ impl Engine {
             let Self { wires, buffers, vc_allocation, switch, .. } = self;
             switch.step((now, tick), group, vc_allocation, buffers, wires, allocator);
             self.observe(|it, engine| it.after_switch((now, tick), group, engine));
-            self.switch.collect_finished(group);
+            self.switch.collect_finished(group, &self.buffers.settings);
         }
         let Self { wires, buffers, switch, .. } = self;
         let (moves, router) = (&mut switch.traversal.moves, &buffers.settings);

@@ -38,7 +38,8 @@ pub(super) struct Rounds {
 impl Rounds {
     pub fn new(spec: &NetworkSpec, seed: u64, tiling: Tiling) -> Self {
         let (regions, link_bits) = tiling.regions(spec);
-        let rules = WireRules::new(&spec.topology, &spec.link, spec.pipeline(), spec.counts_room());
+        let rules =
+            WireRules::new(&spec.topology, &spec.link, spec.pipeline(), spec.router.counts_room());
         let lookahead_cycles = match regions.len() {
             1 => MOST_ROUND_CYCLES,
             _ => 1 << rules.least_crossing_cycles.min(MOST_ROUND_CYCLES / 4).ilog2(),

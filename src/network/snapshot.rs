@@ -4,11 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::Engine;
 use super::tile::Tile;
-use crate::link::wires::{LaneId, LaneRef};
+use crate::link::lane::{LaneId, LaneRef};
 use crate::router::Buffering;
 use crate::router::offer::{Offer, Role};
-use crate::router::packets::Handle;
-use crate::router::suitor::Suitor;
+use crate::router::packets::{Handle, Suitor};
 use crate::units::{Channel, Cycle, LinkId, NodeId, VcMask};
 
 /// A packet at the front of a channel that cannot move until some other channel does, even with
@@ -73,7 +72,7 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
     };
     let bodies = network
         .switch
-        .asking()
+        .contenders()
         .filter(|held| view.lacks(held.to, 1) || network.wires.stays_stopped(held.to.lane))
         .map(|held| entry(held.from, held.packet, false, vec![view.wait_for_room(held.to)]));
     let heads =

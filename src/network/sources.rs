@@ -7,9 +7,10 @@ use smallvec::SmallVec;
 
 use super::offers::Offers;
 use super::{Events, NetworkSpec};
+use crate::link::lane::{LaneId, LaneRef};
 use crate::link::medium::Medium;
 use crate::link::timing::LinkKind;
-use crate::link::wires::{LaneId, LaneRef, Wires};
+use crate::link::wires::Wires;
 use crate::random::Seed;
 use crate::router::arbiter::{Arbiters, Bid, Seat, priority_after};
 use crate::router::buffers::Buffers;
@@ -62,6 +63,8 @@ pub(super) struct Sources {
     first_injection_link: LinkId,
     pub offers: Offers,
     queues: Table<Queue>,
+    /// Whether a flit may have to wait for another class, or for a slow link.
+    shares_links: bool,
     /// Whether a head leaves in the cycle in which it gets its VC, and its router hears of it then.
     announces_at_start: bool,
     /// The first packets of their queues, which wait for a VC.
@@ -92,6 +95,7 @@ impl Sources {
             first_injection_link: region.first_injection_link(),
             offers: Offers::new(region, spec.endpoint.send_cycles.into()),
             queues: Table(vec![queue; nodes * spec.router.classes.count as usize]),
+            shares_links,
             announces_at_start: !(shares_links || spec.router.announces_tails()),
             starting: Vec::new(),
             sending: Vec::new(),
@@ -221,7 +225,7 @@ impl Sources {
         let (state, header_flits) = self.routing.draw_start(source, destination, chance);
         let flits = packet.suitor.flits + header_flits;
         (packet.state, packet.suitor.flits) = (state, flits);
-        buffers.expect(flits);
+        buffers.note_length(flits);
         let mut sending = Sending {
             to,
             packet: handle,
@@ -264,7 +268,7 @@ impl Sources {
         wires: &mut Wires,
         events: &mut Events,
     ) -> bool {
-        if buffers.settings.classes.count > 1 || wires.is_paced() {
+        if self.shares_links {
             self.share_links(now, buffers, arbiters, wires);
         }
         let counts = &mut *buffers.counts;

@@ -105,15 +105,11 @@ impl NetworkSpec {
         pipeline_of(&self.router)
     }
 
-    /// Whether a VC's grant depends on its credits.
-    pub(super) fn counts_room(&self) -> bool {
-        self.router.credits_needed(1, false) > 0
-    }
-
     /// The memory of the topology and of an engine without packets.
     pub(crate) fn table_bytes(&self) -> u64 {
         let links = u64::from(self.topology.link_ids());
-        let rules = WireRules::new(&self.topology, &self.link, self.pipeline(), self.counts_room());
+        let rules =
+            WireRules::new(&self.topology, &self.link, self.pipeline(), self.router.counts_room());
         let lane_bytes = LANE_BYTES + rules.lane_bytes(&self.topology, &self.link);
         let engine = links * (LINK_BYTES + u64::from(self.router.vcs) * lane_bytes);
         links * size_of::<Target>() as u64 + engine * u64::from(self.physical_networks())

@@ -11,7 +11,7 @@ use crate::units::Cycle;
 pub(crate) struct End {
     /// An id that is unique in the region.
     pub arbiter: u32,
-    /// Never 0. A wavefront has one priority for both ends.
+    /// As for a [`Bid`], except in a wavefront, where it is above 0 and the same at both ends.
     pub priority: u32,
 }
 

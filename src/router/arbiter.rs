@@ -49,6 +49,12 @@ impl Seat {
         self.0 >> Self::VC_BITS
     }
 
+    /// Its number among all the VCs of its router's ports.
+    #[inline(always)]
+    pub fn lane(self, vcs: u32) -> u32 {
+        self.port() * vcs + self.vc()
+    }
+
     /// Highest for the port after the last winner's and lowest for its own; likewise for the VC.
     #[inline(always)]
     pub fn priority_after(self, last_winner: Self) -> u32 {
@@ -83,7 +89,8 @@ pub(crate) struct Bid {
 }
 
 impl Bid {
-    /// `bidder` is the caller's name for the one who asks. Priorities at one arbiter must differ.
+    /// `bidder` is the caller's name for the one who asks. Priorities at one arbiter must differ,
+    /// and have the top bit set, as this file's do.
     #[inline(always)]
     pub fn new(arbiter: u32, priority: u32, bidder: u32) -> Self {
         Self { arbiter, value: u64::from(priority) << 32 | u64::from(bidder) }

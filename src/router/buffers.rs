@@ -1,6 +1,5 @@
-//! The state that every stage works on: records per link and per lane, for a region of the
-//! network. Each is one word, which a processor indexes without a product.
-//! Links, lanes and routers have the region's own ids.
+//! The state that every stage works on, for a region of the network. Links, lanes and routers have
+//! the region's own ids.
 
 use std::sync::Arc;
 
@@ -10,10 +9,12 @@ use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::Speedup;
 use super::demand::Demand;
+use super::lanes::{Counts, Lane, Turns};
 use super::packets::{Handle, NO_PACKET, Packets};
 use super::ports::{Link, Ports};
 use crate::calendar::Calendar;
-use crate::link::wires::{LaneId, LaneRef, Wires};
+use crate::link::lane::LaneRef;
+use crate::link::wires::Wires;
 use crate::routing::Routing;
 use crate::table::Table;
 use crate::topology::region::Region;
@@ -22,33 +23,6 @@ use crate::units::{LinkId, NodeId, VcMask};
 
 /// More than any packet has, with its header.
 const MOST_FLITS_ON_WIRE: u32 = u32::MAX;
-
-/// The part of a lane that every flit touches.
-#[derive(Debug, Clone)]
-pub(crate) struct Counts {
-    /// Free slots, as the sender knows them.
-    pub credits: u32,
-    /// Flits that have reached the buffer, wrapping.
-    pub arrived_flits: u32,
-}
-
-/// One VC of one link: an output VC of one router and an input VC of the next.
-#[derive(Debug, Clone)]
-pub(crate) struct Lane {
-    /// Flits of all the packets that have been queued here, wrapping.
-    pub queued_flits: u32,
-    /// The last packet of the queue. The first is known to the stage that it is in.
-    pub last: Handle,
-}
-
-/// VC allocation's round-robin pointers at a lane.
-#[derive(Debug, Clone)]
-pub(crate) struct Turns {
-    /// As an input: the lane after the last that it was granted.
-    pub next_output: LaneId,
-    /// As an output.
-    pub last_holder: Seat,
-}
 
 pub(crate) struct Buffers {
     pub settings: RouterSettings,
@@ -113,7 +87,7 @@ impl Buffers {
         Self {
             settings: settings.clone(),
             speedup: Speedup::new(settings),
-            counts_room: settings.credits_needed(1, false) > 0,
+            counts_room: settings.counts_room(),
             nodes_keep_up: wires.nodes_keep_up(),
             counts,
             lanes,
@@ -142,12 +116,12 @@ impl Buffers {
 
     #[inline]
     pub fn vc_of(&self, at: LaneRef) -> u32 {
-        at.lane - at.link * self.settings.vcs
+        at.vc(self.settings.vcs)
     }
 
     /// Hears of a packet that is about to enter the region.
     #[inline(always)]
-    pub fn expect(&mut self, packet_flits: u32) {
+    pub fn note_length(&mut self, packet_flits: u32) {
         self.longest_packet_flits = self.longest_packet_flits.max(packet_flits);
     }
 

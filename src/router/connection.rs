@@ -1,9 +1,9 @@
 //! A packet's hold on an output VC, from the grant until its tail has crossed the switch.
 
-use super::buffers::Counts;
 use super::crosspoint::Crosspoint;
+use super::lanes::Counts;
 use super::packets::Handle;
-use crate::link::wires::LaneRef;
+use crate::link::lane::LaneRef;
 use crate::table::Records;
 
 #[derive(Debug, Clone, Copy)]

@@ -7,7 +7,7 @@ use crate::units::LinkId;
 
 /// One link's. A link that leads to a node or another region has tails and no heads, and wraps.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Load {
+pub(crate) struct Claims {
     /// The packets that want the link, at the router before it.
     wanting: u32,
     /// Two for each packet that has entered by it, and one more until its tail has been sent.
@@ -16,49 +16,53 @@ pub(crate) struct Load {
 
 /// By link. It is empty, and counts nothing, where no train can run.
 #[derive(Debug, Default)]
-pub(crate) struct Demand(pub Table<Load>);
+pub(crate) struct Demand(pub Table<Claims>);
 
 impl Demand {
     /// No packet is ever alone at the links for which `is_unknown` holds.
     pub fn new(links: u32, is_unknown: impl Fn(LinkId) -> bool) -> Self {
-        Self((0..links).map(|link| Load { wanting: is_unknown(link).into(), present: 0 }).collect())
+        Self(
+            (0..links)
+                .map(|link| Claims { wanting: is_unknown(link).into(), present: 0 })
+                .collect(),
+        )
     }
 
     #[inline(always)]
-    fn counted(&mut self) -> Option<&mut Records<Load>> {
-        Some(&mut *self.0).filter(|loads| !loads.0.is_empty())
+    fn counted(&mut self) -> Option<&mut Records<Claims>> {
+        Some(&mut *self.0).filter(|claims| !claims.0.is_empty())
     }
 
     /// Counts heads that have just been routed.
     #[inline(always)]
     pub fn enter(&mut self, handles: &[Handle], packets: &Records<Packet>) {
-        let Some(loads) = self.counted() else { return };
+        let Some(claims) = self.counted() else { return };
         for suitor in handles.iter().map(|&handle| &packets[handle].suitor) {
-            loads[suitor.at.link].present = loads[suitor.at.link].present.wrapping_add(3);
-            loads[suitor.link].wanting += 1;
+            claims[suitor.at.link].present = claims[suitor.at.link].present.wrapping_add(3);
+            claims[suitor.link].wanting += 1;
         }
     }
 
     #[inline(always)]
     pub fn leave(&mut self, finished: &[Connection]) {
-        let Some(loads) = self.counted() else { return };
+        let Some(claims) = self.counted() else { return };
         for &Connection { from, to, .. } in finished {
-            loads[from.link].present = loads[from.link].present.wrapping_sub(2);
-            loads[to.link].present = loads[to.link].present.wrapping_sub(1);
-            loads[to.link].wanting -= 1;
+            claims[from.link].present = claims[from.link].present.wrapping_sub(2);
+            claims[to.link].present = claims[to.link].present.wrapping_sub(1);
+            claims[to.link].wanting -= 1;
         }
     }
 
     /// A source has sent a tail.
     #[inline(always)]
     pub fn complete(&mut self, input: LinkId) {
-        if let Some(loads) = self.counted() {
-            loads[input].present = loads[input].present.wrapping_sub(1);
+        if let Some(claims) = self.counted() {
+            claims[input].present = claims[input].present.wrapping_sub(1);
         }
     }
 }
 
-impl Records<Load> {
+impl Records<Claims> {
     /// Whether a connection has its input and its output to itself. If `must_be_whole`, its tail must
     /// also have been sent.
     #[inline(always)]

@@ -25,7 +25,7 @@ pub(super) fn diagonals(
     let routers = if settings.allocator == AllocatorKind::Wavefront { ports.routers() } else { 0 };
     let diagonal = |router| {
         let links = ports.outputs(router);
-        let size = links.len() as u32 * inputs.max(outputs);
+        let size = links.len().max(1) as u32 * inputs.max(outputs);
         Diagonal { turns: u64::from(links.start * outputs + 2 * size), until: 0, size }
     };
     (0..routers).map(diagonal).collect()
@@ -50,6 +50,6 @@ impl Diagonal {
     #[inline(always)]
     pub fn priority(&self, tick: Tick, row: u32, output: u32) -> u32 {
         let before_start = self.turns - (self.until - tick);
-        ((before_start - u64::from(row + output)) % u64::from(self.size.max(1))) as u32
+        ((before_start - u64::from(row + output)) % u64::from(self.size)) as u32
     }
 }

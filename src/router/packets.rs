@@ -1,16 +1,33 @@
 //! The packets in one region. A flit is never an object: buffers count them.
 
+use super::arbiter::Seat;
 use super::clock::Tick;
 use super::offer::Offer;
-use super::suitor::Suitor;
+use crate::link::lane::LaneRef;
 use crate::routing::RouteState;
 use crate::table::{Records, Spot, Table};
-use crate::units::{Cycle, NodeId};
+use crate::units::{Cycle, LinkId, NodeId, VcMask};
 
 /// A packet's place in the store.
 pub(crate) type Handle = Spot;
 /// The handle of no packet. Its place exists, so that a write to it needs no test.
 pub(crate) const NO_PACKET: Handle = Spot(0);
+
+/// A routed head that asks for a VC of one link.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Suitor {
+    /// The head's lane or, from its grant on, the next one.
+    pub at: LaneRef,
+    /// The link that it wants, until its grant.
+    pub link: LinkId,
+    /// Its input port and VC. The port is 0 until the router has heard of it.
+    pub seat: Seat,
+    pub vcs: VcMask,
+    /// The packet's length on the wire.
+    pub flits: u32,
+    pub class: u8,
+    pub is_atomic: bool,
+}
 
 /// What every hop touches, in one cache line.
 #[derive(Debug, Clone, Copy, Default)]

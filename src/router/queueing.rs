@@ -1,14 +1,15 @@
 //! How packets enter a router's lanes and leave them.
 //!
-//! A packet enters as its head is sent, some cycles before it arrives. Routing is pure, so a head
-//! with one choice is routed there and then, and the router knows early what will want its outputs.
+//! A packet enters as its head is sent, some cycles before it arrives. Routing is pure, so an oblivious
+//! one routes it there and then, and the router knows early what will want its outputs.
 
 use std::hint::select_unpredictable;
 
 use super::Buffering;
-use super::buffers::{Buffers, Lane};
+use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
+use super::lanes::Lane;
 use super::packets::{Handle, NO_PACKET, Packet};
 use super::ports::{Link, Ports};
 use crate::link::timing::LinkKind;
@@ -173,7 +174,7 @@ fn free_outputs(
 ) {
     Picker::fill([leaving], finished.len(), |[leaving]| {
         for &Connection { to, packet, .. } in finished {
-            free[to.link].0 |= 1 << (to.lane - to.link * vcs);
+            free[to.link].0 |= 1 << to.vc(vcs);
             leaving.keep_if(links[to.link].ejects() | links[to.link].leaves, packet);
         }
     });

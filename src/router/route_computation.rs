@@ -1,5 +1,5 @@
-//! Route computation: from a packet at the front of its lane to a suitor of one link. A head with one
-//! choice has been routed as it entered, so only an adaptive one has work left.
+//! Route computation: from a packet at the front of its lane to a suitor of one link. An oblivious
+//! routing has routed each head as it entered, so only an adaptive one has work left.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
@@ -11,9 +11,8 @@ use super::Buffering;
 use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
-use super::packets::Handle;
-use super::suitor::Suitor;
-use crate::link::wires::LaneId;
+use super::packets::{Handle, Suitor};
+use crate::link::lane::LaneId;
 use crate::random::Seed;
 use crate::routing::selector::Candidate;
 use crate::routing::{Choice, Choices, Head, Routing, Selector};
@@ -81,7 +80,7 @@ impl RouteComputation {
                     self.choose(tick, selector, buffers);
                 }
             }
-            None => self.join_queues(buffers),
+            None => self.hold_back_followers(buffers),
         }
         self.fresh.clear();
     }
@@ -146,7 +145,7 @@ impl RouteComputation {
 
     /// Holds back each new head that is not the first of its queue.
     #[inline(never)]
-    fn join_queues(&mut self, buffers: &Buffers) {
+    fn hold_back_followers(&mut self, buffers: &Buffers) {
         for &packet in &self.fresh {
             let Suitor { at, link, .. } = buffers.packets[packet].suitor;
             match self.queues.entry((at.lane, link)) {
@@ -225,7 +224,7 @@ fn take_choice(packet: Handle, choice: &Choice, buffers: &mut Buffers) {
 #[inline]
 fn place_of(packet: Handle, buffers: &Buffers) -> u64 {
     let Suitor { at, seat, .. } = buffers.packets[packet].suitor;
-    let lane = seat.port() * buffers.settings.vcs + seat.vc();
+    let lane = seat.lane(buffers.settings.vcs);
     let router = buffers.ports.first_router + buffers.ports.links[at.link].target;
     u64::from(router) << 32 | u64::from(lane)
 }

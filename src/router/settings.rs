@@ -273,6 +273,11 @@ impl RouterSettings {
         self.switching == Switching::StoreAndForward
     }
 
+    /// Whether every grant of a VC depends on its credits.
+    pub(crate) fn counts_room(&self) -> bool {
+        self.credits_needed(1, false) > 0
+    }
+
     /// The credits that a VC must have to be granted to a packet.
     #[inline]
     pub(crate) fn credits_needed(&self, packet_flits: u32, atomic: bool) -> u32 {

@@ -1,28 +1,13 @@
-//! A routed head that asks for a VC of one link, and the VCs that it may have.
+//! The VCs that a suitor may have, and which of them it likes best.
 
 use std::hint::select_unpredictable;
 
-use super::arbiter::{Seat, priority_after};
+use super::arbiter::priority_after;
 use super::buffers::Buffers;
-use super::packets::Handle;
-use crate::link::wires::{LaneId, LaneRef};
+use super::packets::{Handle, Suitor};
+use crate::link::lane::{LaneId, LaneRef};
 use crate::routing::Choice;
 use crate::units::{LinkId, VcMask};
-
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Suitor {
-    /// The head's lane or, from its grant on, the next one.
-    pub at: LaneRef,
-    /// The link that it wants, until its grant.
-    pub link: LinkId,
-    /// Its input port and VC. The port is 0 until the router has heard of it.
-    pub seat: Seat,
-    pub vcs: VcMask,
-    /// The packet's length on the wire.
-    pub flits: u32,
-    pub class: u8,
-    pub is_atomic: bool,
-}
 
 impl Suitor {
     pub const GRANTED: LinkId = LinkId::MAX;

@@ -1,42 +1,30 @@
-//! Switch allocation and traversal: each connection moves at most one flit a cycle.
+//! Switch allocation: each connection moves at most one flit a cycle.
 
-use super::AllocatorKind;
 use super::allocator::Allocator;
 use super::arbiter::{Bid, Wins};
-use super::buffers::{Buffers, Counts};
+use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::Crosspoint;
-use super::packets::Handle;
+use super::lanes::Counts;
 use super::pointers::Pointers;
 use super::switch_options::SwitchOptions;
 use super::trains::{Foresight, Trains};
+use super::traversal::Traversal;
 use super::vc_allocation::VcAllocation;
+use super::{AllocatorKind, RouterSettings};
 use crate::calendar::Calendar;
-use crate::link::wires::{Moves, Wires};
-use crate::table::{Picker, Records, Spot, Table, partition, prefetch};
+use crate::link::wires::Wires;
+use crate::table::{Records, Spot, Table, prefetch};
 use crate::units::Cycle;
 
 /// A group of about this many connections stays in the cache from one loop to the next.
 const GROUP_CONNECTIONS: usize = 128;
 
-/// What moved in one cycle.
-#[derive(Debug, Default)]
-pub(crate) struct Traversal {
-    pub moves: Moves,
-    /// The packets whose next router should now hear of them: their head has just been sent or, in
-    /// store-and-forward, their tail.
-    pub announcing: Vec<Handle>,
-    /// The connections whose tails have just moved.
-    pub finished: Vec<Connection>,
-    /// Those of one group, while they are still in it.
-    finishing: Vec<Spot>,
-}
-
 /// The switches of all routers.
 #[derive(Debug)]
 pub(crate) struct Switch {
-    /// Connections still in the VC allocation stage.
+    /// Connections that are still in the VC allocation stage, or have just left a train.
     pub forming: Calendar<Connection>,
     /// The connections, in groups of neighbouring routers. The grouping changes no result.
     pub groups: Vec<Table<Connection>>,
@@ -181,22 +169,8 @@ impl Switch {
 
     /// Moves the connections that have just finished out of their group.
     #[inline(always)]
-    pub fn collect_finished(&mut self, group: usize) {
-        let (connections, Traversal { finishing, finished, .. }) =
-            (&mut self.groups[group], &mut self.traversal);
-        if 2 * finishing.len() > connections.0.len() {
-            return take_finished(&mut connections.0, finished);
-        }
-        let records = &**connections;
-        finished.extend(finishing.iter().map(|&spot| records[spot]));
-        for &spot in &*finishing {
-            // Only a live connection may fill a hole, or a later spot would miss its own.
-            while connections.0.pop_if(|last| last.is_finished()).is_some() {}
-            if spot < Records::<Connection>::spot(connections.0.len()) {
-                connections[spot] = connections.0[connections.0.len() - 1];
-                connections.0.pop();
-            }
-        }
+    pub fn collect_finished(&mut self, group: usize, settings: &RouterSettings) {
+        self.traversal.collect_finished(&mut self.groups[group], settings.output_speedup > 1);
     }
 
     pub fn prefetch(&self) {
@@ -205,20 +179,14 @@ impl Switch {
     }
 
     /// The connections that must ask for the switch to move their next flit.
-    pub fn asking(&self) -> impl Iterator<Item = &Connection> {
+    pub fn contenders(&self) -> impl Iterator<Item = &Connection> {
         self.groups.iter().flat_map(|group| &group.0).chain(self.forming.iter())
     }
 
     /// Every connection.
     pub fn connections(&self) -> impl Iterator<Item = &Connection> {
-        self.asking().chain(self.trains.iter().flat_map(Trains::connections))
+        self.contenders().chain(self.trains.iter().flat_map(Trains::connections))
     }
-}
-
-/// With very short packets most connections finish, and one pass over them all is quickest.
-#[inline(never)]
-fn take_finished(connections: &mut Vec<Connection>, finished: &mut Vec<Connection>) {
-    partition(connections, finished, Connection::is_finished);
 }
 
 #[inline]
@@ -317,36 +285,4 @@ fn requests(
 #[inline(always)]
 fn input_bid(spot: u32, at: Crosspoint, last: &Records<Pointers>) -> Bid {
     Bid::new(at.input, at.at_input.priority_after(last[at.input].as_input), spot)
-}
-
-impl Traversal {
-    /// Moves one flit of each winner.
-    #[inline(never)]
-    fn fill(
-        &mut self,
-        winners: impl ExactSizeIterator<Item = Spot>,
-        connections: &mut Records<Connection>,
-        counts: &mut Records<Counts>,
-        mut move_pointers: impl FnMut(&Connection),
-    ) {
-        let Self { moves, announcing, finishing, .. } = self;
-        finishing.clear();
-        let lists = [&mut moves.to, &mut moves.from];
-        let count = winners.len();
-        Picker::fill([announcing, finishing], count, |[announcing, finishing]| {
-            Picker::fill(lists, count, |[to, from]| {
-                for spot in winners {
-                    let connection = &mut connections[spot];
-                    move_pointers(connection);
-                    from.push(connection.from.lane);
-                    to.push(connection.to.lane);
-                    counts[connection.to.lane].credits -= 1;
-                    let next_flit = connection.next_flit.wrapping_add(1);
-                    connection.next_flit = next_flit;
-                    finishing.keep_if(next_flit == connection.end_flit, spot);
-                    announcing.keep_if(next_flit == connection.announcing_flit, connection.packet);
-                }
-            });
-        });
-    }
 }

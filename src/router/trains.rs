@@ -8,14 +8,16 @@
 use std::hint::select_unpredictable;
 
 use super::RouterSettings;
-use super::buffers::{Buffers, Counts};
+use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
-use super::demand::{Demand, Load};
+use super::demand::{Claims, Demand};
+use super::lanes::Counts;
 use super::pointers::Pointers;
-use super::switch::Traversal;
+use super::traversal::Traversal;
 use crate::calendar::Calendar;
-use crate::link::wires::{LaneRef, Moves, WireRules};
+use crate::link::lane::LaneRef;
+use crate::link::wires::{Moves, WireRules};
 use crate::table::{Picker, Records, split};
 
 /// Longer trains would gain little, and be harder to come by.
@@ -149,7 +151,7 @@ impl Trains {
         self.gain = MOST_LOSS.min(self.gain + saved as i64 - candidates.len() as i64);
         if self.gain < -MOST_LOSS {
             (self.gain, self.rest_until) = (0, tick + REST_TICKS);
-            // Trains of one flit never pay, so the count of demand can stop too.
+            // Such traffic seldom changes, and does better without the count of demand.
             if self.plan.flits == 1 {
                 (self.rest_until, buffers.demand) = (Tick::MAX, Demand::default());
             }
@@ -238,7 +240,7 @@ impl Trains {
 fn select<const IS_WHOLE: bool>(
     candidates: &[Connection],
     flits: u32,
-    (loads, counts): (&Records<Load>, &Records<Counts>),
+    (claims, counts): (&Records<Claims>, &Records<Counts>),
     lists: [&mut Vec<Connection>; 2],
 ) {
     split(candidates, lists, |it| {
@@ -246,6 +248,6 @@ fn select<const IS_WHOLE: bool>(
         if !IS_WHOLE {
             ready = ready.min(counts[it.from.lane].arrived_flits.wrapping_sub(it.next_flit));
         }
-        select_unpredictable(loads.is_alone(it, IS_WHOLE), ready, 0) >= flits
+        select_unpredictable(claims.is_alone(it, IS_WHOLE), ready, 0) >= flits
     });
 }

@@ -2,16 +2,16 @@
 
 use super::allocator::{Allocator, End, Request};
 use super::arbiter::{Arbiters, Bid, Seat, Wins};
-use super::buffers::{Buffers, Turns};
+use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
 use super::crosspoint::{Crosspoint, Way};
 use super::diagonals::{Diagonal, diagonals};
-use super::packets::{Handle, Packet};
+use super::lanes::Turns;
+use super::packets::{Handle, Packet, Suitor};
 use super::ports::Link;
-use super::suitor::Suitor;
 use super::{AllocatorKind, Arbitration, Buffering};
-use crate::link::wires::{LaneId, LaneRef};
+use crate::link::lane::{LaneId, LaneRef};
 use crate::table::{Picker, Records, Spot, Table, partition};
 use crate::units::VcMask;
 
@@ -172,7 +172,7 @@ fn wavefront(
 ) -> impl Fn(LaneId) -> u32 + use<> {
     let diagonal = &mut diagonals[buffers.ports.links[suitor.at.link].target];
     diagonal.turn(tick, 1);
-    let (diagonal, row) = (*diagonal, suitor.seat.port() * buffers.settings.vcs + suitor.seat.vc());
+    let (diagonal, row) = (*diagonal, suitor.seat.lane(buffers.settings.vcs));
     move |lane| diagonal.priority(tick, row, lane)
 }
 
@@ -275,7 +275,7 @@ fn take_lanes<const MOVES_POINTERS: bool>(
             turns[from.lane].next_output = to.lane + 1;
             turns[to.lane].last_holder = suitor.seat;
         }
-        let vc = to.lane - to.link * vcs;
+        let vc = to.vc(vcs);
         (suitor.at, suitor.link, suitor.seat) = (to, Suitor::GRANTED, Seat::new(0, vc));
         *routers = routers.wrapping_add(1);
         free[to.link].0 ^= 1 << vc;

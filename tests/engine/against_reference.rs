@@ -67,6 +67,7 @@ pub const OPTIONS: &[&str] = &[
     "router.input_speedup=2",
     "router.input_speedup=3 router.output_speedup=2",
     "router.output_speedup=3",
+    "router.output_speedup=2 endpoint.receive_cycles=3",
     "router.internal_speedup=2",
     "router.internal_speedup=1.7",
     "router.classes=2 router.vcs=6",

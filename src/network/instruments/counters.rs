@@ -1,12 +1,13 @@
 //! Flits and stalls by link.
 
 use super::Stall;
-use crate::link::wires::LaneId;
+use crate::link::lane::LaneId;
 use crate::network::engine::Engine;
 use crate::network::sources::Sending;
-use crate::router::buffers::{Buffers, Counts};
+use crate::router::buffers::Buffers;
 use crate::router::clock::Tick;
 use crate::router::connection::Connection;
+use crate::router::lanes::Counts;
 use crate::table::{Records, Table};
 use crate::units::LinkId;
 

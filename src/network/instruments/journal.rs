@@ -3,8 +3,8 @@
 use super::counters::Counters;
 use super::stalls::Waiter;
 use super::{Detail, Span, Stall};
+use crate::link::lane::LaneId;
 use crate::link::timing::LinkKind;
-use crate::link::wires::LaneId;
 use crate::network::Offer;
 use crate::network::engine::Engine;
 use crate::router::clock::Tick;

@@ -272,7 +272,7 @@ impl Network {
             let instruments = Instruments::new(wanted, &tile.engine);
             // A train's flits cannot be followed one by one.
             if instruments.counters.as_ref().is_some_and(|it| !it.is_plain()) {
-                tile.engine.switch.trains = None;
+                (tile.engine.switch.trains, tile.engine.buffers.demand) = Default::default();
             }
             tile.engine.instruments = Some(Box::new(instruments));
         }

@@ -2,7 +2,7 @@
 //! one in which it wins the switch.
 
 use super::Reading;
-use crate::link::wires::LaneId;
+use crate::link::lane::LaneId;
 use crate::network::engine::Engine;
 use crate::router::buffers::Buffers;
 use crate::table::Table;

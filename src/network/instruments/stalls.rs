@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::link::wires::{LaneId, LaneRef};
+use crate::link::lane::{LaneId, LaneRef};
 use crate::network::engine::Engine;
 use crate::network::sources::Sending;
 use crate::router::connection::Connection;

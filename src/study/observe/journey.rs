@@ -335,6 +335,7 @@ impl Traveller {
     }
 
     fn into_journey(mut self) -> Journey {
+        self.later_flits.sort_by_key(|step| step.flit);
         self.journey.steps.append(&mut self.later_flits);
         self.journey.steps.sort_by_key(|step| step.cycle);
         self.journey
