@@ -16,7 +16,6 @@ use super::lanes::Counts;
 use super::pointers::Pointers;
 use super::traversal::Traversal;
 use crate::calendar::Calendar;
-use crate::link::lane::LaneRef;
 use crate::link::wires::{Moves, WireRules};
 use crate::table::{Picker, Records, split};
 
@@ -177,17 +176,12 @@ impl Trains {
         Picker::fill([&mut traversal.announcing], count, |[announcing]| {
             Picker::fill([to, from], count, |[to, from]| {
                 for connection in &mut *boarding {
-                    let Connection {
-                        to: LaneRef { lane: to_lane, .. },
-                        next_flit,
-                        announcing_flit,
-                        ..
-                    } = *connection;
-                    announcing
-                        .keep_if(next_flit.wrapping_add(1) == announcing_flit, connection.packet);
-                    connection.next_flit = next_flit.wrapping_add(flits);
-                    counts[to_lane].credits -= flits;
-                    to.push(to_lane);
+                    let is_head =
+                        connection.next_flit.wrapping_add(1) == connection.announcing_flit;
+                    announcing.keep_if(is_head, connection.packet);
+                    connection.next_flit = connection.next_flit.wrapping_add(flits);
+                    counts[connection.to.lane].credits -= flits;
+                    to.push(connection.to.lane);
                     from.push(connection.from.lane);
                     Pointers::pass(pointers, connection.at);
                 }
