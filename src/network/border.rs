@@ -19,7 +19,7 @@ use crate::units::{Cycle, LinkId};
 const RECIPROCAL_BITS: u32 = 35;
 
 /// A border is thin if there are this many links for each that crosses it.
-const THIN_LINKS: usize = 32;
+const THIN_LINKS: usize = 12;
 
 /// What one tile has for another after a round. Lanes have the receiver's ids.
 #[derive(Debug, Default)]

@@ -1,7 +1,7 @@
 //! Runs the tiles in step. Nothing crosses a border in less than the lookahead, so for that many
 //! cycles they need not hear from each other, and may run in any order or at once.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use rayon::prelude::*;
 
@@ -29,7 +29,7 @@ pub(super) struct Rounds {
     /// What crosses a border before this cycle is on the other side.
     pub exported_until: Cycle,
     /// By thread. An allocator keeps nothing from one use to the next, so tiles share them.
-    allocators: Vec<Mutex<Allocator>>,
+    allocators: Vec<Allocator>,
     parallel_flit_hops: Option<u64>,
     pub flit_hops: u64,
     last_flit_hops: u64,
@@ -62,9 +62,7 @@ impl Rounds {
             lookahead_cycles,
             posted: 0,
             exported_until: 0,
-            allocators: (0..threads)
-                .map(|_| Allocator::new(&spec.router, most_links).into())
-                .collect(),
+            allocators: (0..threads).map(|_| Allocator::new(&spec.router, most_links)).collect(),
             parallel_flit_hops: tiling.parallel_flit_hops,
             flit_hops: 0,
             last_flit_hops: 0,
@@ -112,13 +110,9 @@ impl Rounds {
             tile.takes_part(&round).then_some((tile, own))
         });
         if is_parallel {
-            let allocators = &self.allocators;
-            work.collect::<Vec<_>>().into_par_iter().for_each(|(tile, own)| {
-                let allocator =
-                    &allocators[rayon::current_thread_index().unwrap_or(0) % allocators.len()];
-                let mut allocator = allocator.lock().unwrap_or_else(PoisonError::into_inner);
+            share(work, &mut self.allocators, |(tile, own), allocator| {
                 let mut events = std::mem::take(&mut tile.events);
-                tile.run(&round, (own, feed), &mut allocator, &mut events);
+                tile.run(&round, (own, feed), allocator, &mut events);
                 tile.events = events;
             });
             for tile in self.tiles.iter_mut().filter(|tile| tile.has_run) {
@@ -126,7 +120,7 @@ impl Rounds {
                 events.departures.append(&mut tile.events.departures);
             }
         } else {
-            let allocator = self.allocators[0].get_mut().unwrap_or_else(PoisonError::into_inner);
+            let allocator = &mut self.allocators[0];
             work.for_each(|(tile, own)| tile.run(&round, (own, feed), allocator, events));
         }
         self.close_round()
@@ -166,4 +160,23 @@ impl Rounds {
         to.has_mail = true;
         to.wake = due_cycles.map_or(to.wake, |cycles| to.wake.min(self.posted + cycles));
     }
+}
+
+/// Runs the `jobs` on as many threads as there are `allocators`.
+fn share<J>(
+    jobs: impl Iterator<Item = J> + Send,
+    allocators: &mut [Allocator],
+    run: impl Fn(J, &mut Allocator) + Sync,
+) {
+    let (jobs, working) = (Mutex::new(jobs), RwLock::new(()));
+    let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+    allocators.par_iter_mut().for_each(|allocator| {
+        let at_work = working.read();
+        std::iter::from_fn(next).for_each(|job| run(job, allocator));
+        drop(at_work);
+        // A thread that went back to the pool early would fall asleep, and be late for the next round.
+        while working.try_write().is_err() {
+            std::thread::yield_now();
+        }
+    });
 }

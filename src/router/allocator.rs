@@ -24,7 +24,9 @@ pub(crate) struct Request {
     pub asker: Spot,
 }
 
+/// Aligned so that two threads never write to one cache line.
 #[derive(Debug)]
+#[repr(align(128))]
 pub(crate) struct Allocator {
     pub first: Arbiters,
     pub second: Arbiters,
