@@ -39,8 +39,8 @@ impl Builder {
         (routers, nodes, distance): (u64, u64, f64),
         ports_of: impl Fn(RouterId) -> u64,
     ) -> Result<Self> {
+        within_limit(nodes, MOST_ROUTERS, "nodes")?;
         Self::unless_too_large(routers, ports_of, |ports| {
-            within_limit(nodes, MOST_ROUTERS, "nodes")?;
             let bytes = settings.appetite.map(|it| it.bytes(ports + nodes, nodes, distance));
             bytes.map_or(Ok(()), memory::ensure_for_run)
         })

@@ -170,7 +170,7 @@ fn bad_settings_are_refused_with_their_cause() {
         ("tree radix=1", "out of range"),
         ("tree up_links=2", "no effect"),
         ("tree radix=300 levels=3", "more than 16777216 nodes"),
-        ("tree radix=32768 levels=24", "more than 16777216 routers"),
+        ("tree radix=32768 levels=24", "more than 16777216 nodes"),
         ("fat-tree radix=2 levels=20 up_links=32768", "more than 16777216 routers"),
         ("fat-tree radix=32768 levels=2 nodes_per_router=1", "ports on one router"),
         ("fat-tree up_links=[2,2,2]", "3 numbers cannot fit 2 levels"),
