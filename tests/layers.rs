@@ -1,8 +1,13 @@
-//! Imports point one way, as docs/architecture.md draws them.
+//! Imports point one way: between folders as docs/architecture.md draws them, and within each.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+mod imports;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use imports::{Import, Sources, words};
+
+/// Folders whose files may import one another.
+const TANGLED: [&str; 2] = ["network", "router"];
 
 /// The modules of the page's diagram, each of which may import only those after it.
 fn order() -> Vec<&'static str> {
@@ -11,98 +16,79 @@ fn order() -> Vec<&'static str> {
     rows.flat_map(words).collect()
 }
 
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
+fn describe(Import { from, to, name }: &Import<'_>) -> String {
+    format!("{} imports {name} from {}", from.join("::"), to.join("::"))
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it| !is_in_word(it)).filter(|word| !word.is_empty())
+/// The two children of one module that an import leads from and to. There are none if one end is
+/// inside the other.
+fn siblings(Import { from, to, .. }: &Import<'_>) -> Option<(String, String)> {
+    let fork = from.iter().zip(to).position(|(from, to)| from != to)?;
+    Some((from[..=fork].join("::"), to[..=fork].join("::")))
 }
 
-fn sources(path: PathBuf) -> Vec<PathBuf> {
-    match fs::read_dir(&path) {
-        Ok(entries) => entries.flat_map(|entry| sources(entry.unwrap().path())).collect(),
-        Err(_) => {
-            path.extension().is_some_and(|it| it == "rs").then_some(path).into_iter().collect()
+/// The imports that are part of a cycle of siblings.
+fn cycles(sources: &Sources) -> BTreeSet<String> {
+    let mut imported = BTreeMap::<_, BTreeSet<_>>::new();
+    for (from, to) in sources.imports().filter_map(|it| siblings(&it)) {
+        imported.entry(from).or_default().insert(to);
+    }
+    let leads_back = |(from, to): (String, String)| {
+        let (mut open, mut seen) = (vec![&to], BTreeSet::new());
+        while let Some(module) = open.pop() {
+            open.extend(imported.get(module).into_iter().flatten().filter(|it| seen.insert(*it)));
         }
-    }
-}
-
-/// A file without its comments and tests.
-fn code_of(file: &Path) -> String {
-    let text = fs::read_to_string(file).unwrap();
-    let lines = text.lines().take_while(|line| *line != "mod tests {");
-    lines.filter(|line| !line.trim_start().starts_with("//")).collect()
-}
-
-/// The first name of each path that follows `root`, in braces or not.
-fn names_after<'a>(root: &str, code: &'a str) -> Vec<&'a str> {
-    let mut names = Vec::new();
-    for (at, _) in code.match_indices(root) {
-        let rest = &code[at + root.len()..];
-        names.extend(words(rest).next());
-        let mut depth = 0;
-        for (at, character) in rest.char_indices() {
-            depth += i32::from(character == '{') - i32::from(character == '}');
-            match (depth, character) {
-                (..=0, _) => break,
-                (1, ',') => names.extend(words(rest[at..].split('}').next().unwrap()).next()),
-                _ => {}
-            }
-        }
-    }
-    names
-}
-
-/// The module behind a name at the crate's root.
-fn owner(name: &str) -> &str {
-    match name {
-        "Error" | "Result" => "error",
-        "Cancel" => "cancel",
-        "Settings" | "keys" => "settings",
-        "Delivery" => "network",
-        _ if order().contains(&name) => name,
-        _ => "api",
-    }
+        seen.contains(&from)
+    };
+    let imports = sources.imports().filter(|it| siblings(it).is_some_and(leads_back));
+    imports.map(|it| describe(&it)).collect()
 }
 
 #[test]
 fn every_import_points_down() {
-    let (order, src) = (order(), Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
-    let place = |module: &str| order.iter().position(|&it| it == module);
-    let (mut modules, mut wrong) = (BTreeSet::new(), Vec::new());
-    for file in sources(src.clone()) {
-        let inner = file.strip_prefix(&src).unwrap();
-        let module = words(inner.to_str().unwrap()).next().unwrap();
-        if ["lib", "main"].contains(&module) || inner.ends_with("tests.rs") {
-            continue;
-        }
-        modules.insert(module.to_owned());
-        let code = code_of(&file);
-        let depth = inner.components().count() - usize::from(inner.ends_with("mod.rs"));
-        for root in ["crate::".to_owned(), "super::".repeat(depth)] {
-            let names = names_after(&root, &code).into_iter();
-            let above = names.filter(|name| place(owner(name)) < place(module));
-            wrong.extend(above.map(|name| format!("{} imports {name}", inner.display())));
-        }
-    }
-    let drawn: BTreeSet<_> = order.iter().map(ToString::to_string).collect();
-    assert_eq!(modules, drawn, "the diagram must name every module");
+    let (order, sources) = (order(), Sources::of_flitsim());
+    let modules: BTreeSet<_> = sources.modules().filter_map(|it| Some(&**it.first()?)).collect();
+    assert_eq!(modules, order.iter().copied().collect(), "the diagram must name every module");
+    let place =
+        |module: &[String]| order.iter().position(|it| Some(*it) == module.first().map(|it| &**it));
+    let up =
+        sources.imports().filter(|it| place(&it.to).is_some_and(|to| Some(to) < place(it.from)));
+    let wrong: Vec<_> = up.map(|it| describe(&it)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn no_siblings_import_each_other() {
+    let mut wrong = cycles(&Sources::of_flitsim());
+    wrong.retain(|import| !TANGLED.contains(&words(import).next().unwrap()));
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn no_other_report_imports_the_page() {
-    let report = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/report");
-    for file in sources(report.clone()).iter().filter(|it| !it.starts_with(report.join("html"))) {
-        let code = code_of(file);
-        let names = ["report::", "super::"].map(|root| names_after(root, &code)).concat();
-        assert!(!names.contains(&"html"), "{}", file.display());
+    for import in Sources::of_flitsim().imports() {
+        assert!(siblings(&import).is_none_or(|it| it.1 != "report::html"), "{}", describe(&import));
     }
 }
 
 #[test]
-fn grouped_imports_are_read() {
-    let code = "use crate::{a::{b, c}, D, e::F,}; crate::g::h(i, j)";
-    assert_eq!(names_after("crate::", code), ["a", "D", "e", "g"]);
+fn a_cycle_is_found_through_groups_aliases_and_re_exports() {
+    let mut sources = Sources::default();
+    sources.add("lib.rs", "");
+    sources.add("top/mod.rs", "pub use a::*; pub use c::C as Alias; pub struct Own;");
+    sources.add("top/a.rs", "use super::{Own, b::{self, inner}};\npub struct A;");
+    sources.add("top/b/mod.rs", "");
+    sources.add("top/b/inner.rs", "fn f() { crate::top::Alias::new() }");
+    sources.add("top/d.rs", "use super::A;");
+    sources.add("top/c.rs", "// super::A\nuse super::Own;\nmod tests {\nuse super::super::A;");
+    assert_eq!(cycles(&sources), BTreeSet::new());
+
+    sources.add("top/c.rs", "use super::{Own, A,};");
+    let expected = [
+        "top::a imports b from top::b",
+        "top::a imports inner from top::b::inner",
+        "top::b::inner imports new from top::c",
+        "top::c imports A from top::a",
+    ];
+    assert_eq!(cycles(&sources), expected.map(String::from).into());
 }

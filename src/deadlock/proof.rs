@@ -1,14 +1,44 @@
 //! The dependence graphs, and the numberings that prove them harmless.
 
+use std::fmt::{self, Display};
+
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::channels::{Channels, Vertex};
 use super::explore::{Stop, Survey};
 use super::graph::Graph;
 use super::limits::TooLarge;
-use super::{Argument, GraphSize};
 use crate::router::{RouterSettings, Switching};
 use crate::units::{Channel, LinkId, VcMask};
+
+/// Why a network cannot deadlock.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Argument {
+    /// Dally and Seitz's: every dependence leads to a channel of higher rank.
+    Acyclic,
+    /// Duato's: every packet has an escape choice, and the escape channels' extended dependence
+    /// graph is acyclic.
+    Escape,
+    /// A blocked packet sits in one buffer, and always has some choice of higher rank.
+    DrainOrder,
+}
+
+impl Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Acyclic => "the channel dependence graph is acyclic",
+            Self::Escape => {
+                "every packet has an escape channel, and their extended dependence graph is \
+                 acyclic (Duato)"
+            }
+            Self::DrainOrder => {
+                "a blocked packet sits in one buffer, and always has a choice that drains first"
+            }
+        })
+    }
+}
 
 /// A numbering of channels that proves a network free of deadlock.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,6 +84,16 @@ pub(super) fn dependences(channels: &Channels) -> Result<Graph, TooLarge> {
 fn reply_edges(channels: &Channels) -> Vec<(Vertex, Vertex)> {
     let waits = channels.reply_waits();
     waits.flat_map(|(queue, leaving)| leaving.into_iter().map(move |to| (queue, to))).collect()
+}
+
+/// The size of the channel dependence graph between routers. A node's own links do not count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct GraphSize {
+    /// Pairs of a link and a VC, whether or not a route uses them.
+    pub channels: u64,
+    /// Pairs of channels such that a packet in the first can ask for the second.
+    pub dependencies: u64,
 }
 
 /// The size of the dependence graph over single VCs.

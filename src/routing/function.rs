@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::Selector;
 use crate::Error;
 use crate::random::Seed;
 use crate::units::{NodeId, PortId, RouterId, VcMask};
@@ -75,6 +75,28 @@ impl Exit {
 
 /// A head's legal choices, the preferred first.
 pub type Choices = SmallVec<[Choice; 8]>;
+
+/// A rule for picking among choices.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Selector {
+    /// The first that the routing lists.
+    First,
+    /// Any, with equal chance.
+    Random,
+    /// The one whose link has the most free buffer space; ties at random.
+    MostCredits,
+    /// The one that would arrive first if every hop left had its link's backlog; ties to the first.
+    Ugal,
+    /// Once for all: the one with less backlog of two that are drawn at random.
+    BestOfTwo,
+    /// Once for all: the first, unless another has less hops left × backlog by more than `flits`.
+    #[serde(skip)]
+    Threshold {
+        /// The margin.
+        flits: u32,
+    },
+}
 
 /// A routing algorithm on one network. It sees no buffers and draws no random numbers.
 pub trait Routing: Send + Sync {

@@ -9,15 +9,16 @@ mod listed;
 pub mod mechanism;
 #[doc(hidden)]
 pub mod selector;
+mod working_links;
 
 use std::sync::Arc;
 
-pub use function::{Choice, Choices, Head, RouteState, Routing};
-pub use selector::Selector;
+pub use function::{Choice, Choices, Head, RouteState, Routing, Selector};
 
 use crate::Result;
 use crate::settings::{Entry, KeyInfo, Settings, keys_of};
 use crate::topology::Topology;
+use working_links::WorkingLinks;
 
 crate::keys! {
     /// The routing algorithm. The default follows the topology, and is deadlock-free.
@@ -50,7 +51,8 @@ pub type Algorithm = Entry<fn(&mut Settings, &Context) -> Result<Arc<dyn Routing
 
 /// Every algorithm.
 pub fn algorithms() -> impl Iterator<Item = &'static Algorithm> {
-    [cube::ALGORITHMS, indirect::ALGORITHMS, graph::ALGORITHMS].into_iter().flatten()
+    let folders = [cube::ALGORITHMS, indirect::ALGORITHMS, graph::ALGORITHMS];
+    folders.into_iter().flatten().chain([&mechanism::file::ALGORITHM])
 }
 
 /// Every setting under `[routing]`.
@@ -71,12 +73,13 @@ pub(crate) fn from_settings(
     let mut build = |context: &Context| (algorithm.build)(settings, context);
     let routing = match is_intact || is_planned {
         true => build(context)?,
-        false => Arc::new(graph::WorkingLinks::around(context, build)?),
+        false => Arc::new(WorkingLinks::around(context, build)?),
     };
     mechanism::from_settings(settings, context, routing, is_planned)
 }
 
 /// Whether an algorithm fills tables from the links that work, and so avoids faults by itself.
 fn plans_tables(name: &str) -> bool {
-    graph::ALGORITHMS.iter().chain([&indirect::TWO_LEVEL]).any(|known| known.name() == name)
+    let others = [&indirect::TWO_LEVEL, &mechanism::file::ALGORITHM];
+    graph::ALGORITHMS.iter().chain(others).any(|known| known.name() == name)
 }

@@ -1,8 +1,6 @@
 //! Picks one of a head's legal choices, with congestion in view.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Choice, Choices, Routing};
+use super::{Choice, Choices, Routing, Selector};
 use crate::Result;
 use crate::random::Seed;
 use crate::settings::{Settings, Typed};
@@ -17,28 +15,6 @@ crate::keys! {
 /// What UGAL takes a hop to cost without a backlog: its cycles at the default timing. It keeps a
 /// passing packet from sending the next on a detour.
 const UNLOADED_HOP_CYCLES: u64 = 5;
-
-/// A rule for picking among choices.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Selector {
-    /// The first that the routing lists.
-    First,
-    /// Any, with equal chance.
-    Random,
-    /// The one whose link has the most free buffer space; ties at random.
-    MostCredits,
-    /// The one that would arrive first if every hop left had its link's backlog; ties to the first.
-    Ugal,
-    /// Once for all: the one with less backlog of two that are drawn at random.
-    BestOfTwo,
-    /// Once for all: the first, unless another has less hops left × backlog by more than `flits`.
-    #[serde(skip)]
-    Threshold {
-        /// The margin.
-        flits: u32,
-    },
-}
 
 impl Typed for Selector {}
 

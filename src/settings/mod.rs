@@ -3,6 +3,7 @@
 //! Every module declares its own settings with [`keys!`](crate::keys) and reads them from a
 //! [`Settings`]. Whatever nobody read is reported, so no setting is silently ignored.
 
+mod declare;
 mod extensions;
 mod imported;
 mod key;

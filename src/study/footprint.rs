@@ -1,6 +1,5 @@
 //! What a run will take, estimated before it starts.
 
-use super::Scenario;
 use crate::Result;
 use crate::link::LinkSettings;
 use crate::memory::{self, Appetite};
@@ -68,8 +67,10 @@ pub(super) fn ensure_room(spec: &NetworkSpec, workload: &dyn Workload) -> Result
     memory::ensure_for_run(run_bytes(spec, workload))
 }
 
-/// How many runs of some scenarios can go on at once, with room to spare for higher loads.
-pub(super) fn runs_that_fit<'a>(scenarios: impl Iterator<Item = &'a Scenario>) -> usize {
-    let bytes = scenarios.map(|it| run_bytes(&it.network, it.workload.as_ref())).max().unwrap_or(0);
+/// How many runs of some networks and workloads can go on at once, with room to spare for higher loads.
+pub(super) fn runs_that_fit<'a>(
+    runs: impl Iterator<Item = (&'a NetworkSpec, &'a dyn Workload)>,
+) -> usize {
+    let bytes = runs.map(|(spec, workload)| run_bytes(spec, workload)).max().unwrap_or(0);
     (memory::free_bytes() / (2 * bytes).max(1)).clamp(1, u32::MAX.into()) as usize
 }

@@ -9,6 +9,7 @@ pub mod scaling;
 mod scenario;
 mod simulation;
 pub mod sweep;
+mod verdict;
 
 #[doc(hidden)]
 pub use scenario::{Scenario, catalogue};

@@ -1,5 +1,7 @@
 //! Meshes, tori, rings and hypercubes: routers on a grid, with dimension 0 varying fastest.
 
+pub(super) mod formulas;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -179,7 +181,7 @@ impl Cube {
         let link_ports: u32 = sizes.iter().map(|&size| ports_along(size, wiring)).sum();
         let axes = if routers <= MOST_ROUTERS.into() { lay_out(sizes, wiring) } else { Vec::new() };
         let nodes = routers.saturating_mul(nodes_per_router.into());
-        let size = (routers, nodes, super::metrics::cube::mean_distance(&axes));
+        let size = (routers, nodes, formulas::mean_distance(&axes));
         let mut builder =
             Builder::for_settings(settings, size, |_| (link_ports + nodes_per_router).into())
                 .map_err(|error| error.about(SIZE))?;
@@ -303,7 +305,7 @@ impl Shape for Cube {
     }
 
     fn closed_form(&self) -> ClosedForm {
-        super::metrics::cube::closed_form(&self.axes)
+        formulas::closed_form(&self.axes)
     }
 
     fn router_label(&self, router: RouterId) -> String {

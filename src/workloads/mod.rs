@@ -2,6 +2,7 @@
 
 mod collectives;
 mod matrix;
+mod pattern;
 pub mod processes;
 pub mod synthetic;
 pub(crate) mod traces;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::synthetic::Pattern;
+use super::pattern::Pattern;
 use crate::Result;
 use crate::network::{Events, Network, Offer};
 use crate::units::Cycle;

@@ -1,7 +1,7 @@
 //! Routes that do not arrive: dead ends and loops.
 
 use super::routes::{ARRIVED, LOST, Next, Routes};
-use crate::deadlock::verdict::{Fault, FaultKind};
+use crate::deadlock::route_fault::{Fault, FaultKind};
 use crate::topology::Target;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

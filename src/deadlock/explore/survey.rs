@@ -10,7 +10,7 @@ use super::recorder::{Detail, Recorder, Records, Stop, Turn};
 use super::routes::Routes;
 use crate::Cancel;
 use crate::deadlock::limits::{Limits, TooLarge};
-use crate::deadlock::verdict::Fault;
+use crate::deadlock::route_fault::Fault;
 use crate::network::NetworkSpec;
 use crate::routing::Routing;
 use crate::topology::{Target, Topology};

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Saved;
 use super::drawing::{Drawing, Traced};
 use super::hazard::Hazard;
 use crate::report::json::FORMAT;
@@ -68,22 +67,20 @@ enum Quantity {
 }
 
 impl Atlas {
-    /// `scenarios` has one for each of the study's curves. Those that failed are drawn first.
-    pub fn new(study: &Saved, scenarios: &[&Scenario]) -> Self {
+    /// `study` is a fingerprint, and each curve has a scenario. Those that failed are drawn first.
+    pub fn new(study: &str, curves: &[Curve], scenarios: &[&Scenario]) -> Self {
         let name = |scenario: &&Scenario| scenario.network.topology.shape().describe();
         let mut atlas = Self {
             format: FORMAT,
-            study: study.study.clone(),
+            study: study.to_owned(),
             networks: scenarios.iter().map(name).collect(),
             ..Self::default()
         };
-        let mut chosen: Vec<_> = (0..study.curves.len()).collect();
-        chosen.sort_by_key(|&it| !study.curves[it].points.iter().any(|it| it.result.has_failed()));
+        let mut chosen: Vec<_> = (0..curves.len()).collect();
+        chosen.sort_by_key(|&it| !curves[it].points.iter().any(|it| it.result.has_failed()));
         chosen.truncate(MOST_SHEETS);
         chosen.sort_unstable();
-        chosen
-            .into_iter()
-            .for_each(|index| atlas.add(index, &study.curves[index], scenarios[index]));
+        chosen.into_iter().for_each(|index| atlas.add(index, &curves[index], scenarios[index]));
         atlas
     }
 
@@ -106,15 +103,13 @@ impl Atlas {
     }
 
     /// Whether it is that of a study, and refers only to what is there.
-    pub fn belongs_to(&self, study: &Saved) -> bool {
+    pub fn belongs_to(&self, study: &str, curves: &[Curve]) -> bool {
         let fits = |sheet: &Sheet| {
-            let points = study.curves.get(sheet.curve).map(|curve| curve.points.len());
+            let points = curves.get(sheet.curve).map(|curve| curve.points.len());
             points.is_some_and(|points| sheet.scenes.iter().all(|scene| scene.point < points))
                 && sheet.drawing < self.drawings.len()
         };
-        self.study == study.study
-            && self.networks.len() == study.curves.len()
-            && self.sheets.iter().all(fits)
+        self.study == study && self.networks.len() == curves.len() && self.sheets.iter().all(fits)
     }
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn sweep_files(plan: &Plan, document: &str) -> Result<Vec<File>> {
 }
 
 fn files(mut study: Saved, scenarios: &[&crate::study::Scenario]) -> Result<Vec<File>> {
-    study.atlas = Atlas::new(&study, scenarios);
+    study.atlas = Atlas::new(&study.study, &study.curves, scenarios);
     let drawings = serde_json::to_vec(&study.atlas).expect("drawings have only text keys");
     Ok(vec![
         (DRAWINGS.to_owned(), drawings),

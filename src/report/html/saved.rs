@@ -50,7 +50,7 @@ impl Saved {
         let mut study = Self::parse(&path, &read(&path)?)?;
         let path = folder.join(DRAWINGS);
         study.atlas = decode(&path, &read(&path)?)?;
-        if !study.atlas.belongs_to(&study) {
+        if !study.atlas.belongs_to(&study.study, &study.curves) {
             return Err(damaged(&path, "these are not the drawings of the results beside them"));
         }
         let full = folder.canonicalize().map_err(|cause| Error::reading(folder, cause))?;

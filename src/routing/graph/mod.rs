@@ -1,4 +1,4 @@
-//! Routing on any graph: shortest paths, up*/down*, and the user's own table.
+//! Routing on any graph: shortest paths and up*/down*.
 
 mod least_delay;
 mod links;
@@ -6,15 +6,12 @@ mod order;
 mod planner;
 mod search;
 mod tree;
-mod working_links;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use working_links::WorkingLinks;
-
-use super::{ALGORITHM, Algorithm, Context, Routing, mechanism};
+use super::{ALGORITHM, Algorithm, Context, Routing};
 use crate::settings::{Settings, Typed};
 use crate::topology::Topology;
 use crate::{Error, Result};
@@ -46,7 +43,7 @@ enum PathRule {
 impl Typed for PathRule {}
 
 /// The entries of this folder. They all keep to working links.
-pub const ALGORITHMS: &[Algorithm] = &[LAYERED, UP_DOWN, SHORTEST_PATH, mechanism::file::ALGORITHM];
+pub const ALGORITHMS: &[Algorithm] = &[LAYERED, UP_DOWN, SHORTEST_PATH];
 
 /// The default for a graph, and for any network with faults.
 pub const LAYERED: Algorithm = Algorithm {

@@ -4,12 +4,15 @@ use super::bottleneck::{self, Evidence};
 use super::deliveries::{FlowTallies, NodeTallies, Span};
 use super::series::SeriesTallies;
 use super::split::Splitter;
-use super::{Buffers, LatencyParts, LatencySplit, LinkKind, Links, Measurements, Stall, replay};
+use super::{
+    Bottleneck, Buffers, Ending, LatencyParts, LatencySplit, LinkKind, Links, Measurements, Stall,
+    replay,
+};
 use crate::Result;
 use crate::measure::Tally;
 use crate::network::{Delivery, Detail, Entry, Network, NetworkSpec, Reading, Wanted};
 use crate::study::Scenario;
-use crate::study::run::{RunResult, Verdict};
+use crate::study::verdict::Verdict;
 use crate::topology::Target;
 use crate::units::{Cycle, LinkId};
 
@@ -85,24 +88,22 @@ impl<'a> Recorder<'a> {
         self.split.iter_mut().for_each(|(_, total)| *total = LatencyParts::default());
     }
 
-    /// Adds the bottleneck and the measurements to a result, whose measured packets are `total`.
+    /// The bottleneck and the measurements of a run whose measured packets are `total`.
     pub fn finish(
         self,
-        result: &mut RunResult,
+        ending: Ending<'_>,
         (total, senders): (Tally, f64),
         network: &mut Network,
-    ) -> Result<()> {
+    ) -> Result<(Bottleneck, Measurements)> {
         let Scenario { network: spec, workload, measures, .. } = self.scenario;
-        let span = Span {
-            cycles: result.cycles - result.warmup_cycles,
-            has_latency: result.latency.is_some(),
-        };
+        let span =
+            Span { cycles: ending.cycles - ending.warmup_cycles, has_latency: ending.has_latency };
         let (scenario, nodes) = (self.scenario, self.nodes.as_ref());
-        let evidence = Evidence { scenario, result, total, senders, network, nodes };
-        result.bottleneck = Some(bottleneck::find(&evidence));
+        let evidence = Evidence { scenario, ending, total, senders, network, nodes };
+        let bottleneck = bottleneck::find(&evidence);
 
         // The look that finds a deadlock can come after the run's last cycle.
-        let end = network.now().max(result.cycles);
+        let end = network.now().max(ending.cycles);
         let reading = network.read_counters();
         let nodes = nodes.filter(|_| measures.sources);
         let split = self.split.filter(|_| span.has_latency).map(|(_, parts)| LatencySplit {
@@ -111,16 +112,16 @@ impl<'a> Recorder<'a> {
             total: parts,
         });
         let frames = measures.frames.clone().map(|cycles| {
-            let seeks = measures.frames_seek_deadlock && result.verdict == Verdict::Deadlocked;
+            let seeks = measures.frames_seek_deadlock && ending.verdict == Verdict::Deadlocked;
             let step_cycles = (cycles.end - cycles.start).div_ceil(LOOKS_IN_FRAMES).max(1);
             let locked = if seeks { replay::locked_by(scenario, step_cycles, end)? } else { 0 };
             let delay = if seeks { (locked + step_cycles).saturating_sub(cycles.end) } else { 0 };
             let last = if seeks { locked + step_cycles } else { end };
             replay::frames(scenario, cycles.start + delay..(cycles.end + delay).min(last + 1))
         });
-        result.measurements = Measurements {
+        let measurements = Measurements {
             links: measures.links.then(|| links(spec, &reading, span)),
-            buffers: measures.buffers.then(|| buffers(&reading, end - result.warmup_cycles)),
+            buffers: measures.buffers.then(|| buffers(&reading, end - ending.warmup_cycles)),
             latency_split: split,
             sources: nodes.map(|nodes| nodes.table(span)),
             fairness: nodes.and_then(|it| it.fairness(workload.pattern().map(|it| it.sources()))),
@@ -129,7 +130,7 @@ impl<'a> Recorder<'a> {
             frames: frames.transpose()?,
             journey: measures.watch.map_or(Ok(None), |id| replay::watch(scenario, id, end))?,
         };
-        Ok(())
+        Ok((bottleneck, measurements))
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Observer, Packets, Physical, Progress, RunResult, Verdict};
 use crate::deadlock::KnotReport;
 use crate::measure::{Tally, Window};
 use crate::network::{Blocked, Delivery, Network, Tiling};
-use crate::study::observe::Recorder;
+use crate::study::observe::{Ending, Recorder};
 use crate::study::{Scenario, Simulation};
 use crate::units::Cycle;
 use crate::wording::counted;
@@ -182,8 +182,18 @@ impl<'a> Meter<'a> {
         if verdict == Verdict::Inconclusive && self.scenario.workload.load().is_none() {
             result.workload.failure.get_or_insert_with(|| result.reason.clone());
         }
-        result.physical = Physical::of(&result, self.scenario);
-        self.recorder.finish(&mut result, (total, senders), &mut self.simulation.network)?;
-        Ok(result)
+        let loads = (result.offered_load, result.accepted_load);
+        let physical = Physical::new(self.scenario, self.now, result.latency.as_ref(), loads);
+        let ending = Ending {
+            verdict,
+            cycles: result.cycles,
+            warmup_cycles: result.warmup_cycles,
+            has_latency: result.latency.is_some(),
+            knot: &result.knot,
+            knot_report: result.knot_report.as_ref(),
+        };
+        let (bottleneck, measurements) =
+            self.recorder.finish(ending, (total, senders), &mut self.simulation.network)?;
+        Ok(RunResult { physical, bottleneck: Some(bottleneck), measurements, ..result })
     }
 }

@@ -5,12 +5,12 @@ mod meter;
 mod physical;
 mod queues;
 mod result;
-mod settings;
 mod threads;
 
+pub use super::scenario::run_settings::*;
+pub use super::verdict::Verdict;
 pub use physical::Physical;
-pub use result::{Packets, RunResult, Verdict};
-pub use settings::*;
+pub use result::{Packets, RunResult};
 
 pub(super) use endless::probe;
 pub(super) use queues::longest_hop_cycles;

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::RunResult;
+use crate::measure::Latency;
 use crate::study::Scenario;
+use crate::units::Cycle;
 
 /// The figures that follow from `link.clock_mhz` and, for throughput, `link.flit_bits`. A megabyte is
 /// a million bytes, and throughput is per sending node.
@@ -29,25 +30,29 @@ pub struct Physical {
 }
 
 impl Physical {
-    pub(super) fn of(result: &RunResult, scenario: &Scenario) -> Option<Self> {
+    pub(super) fn new(
+        scenario: &Scenario,
+        cycles: Cycle,
+        latency: Option<&Latency>,
+        (offered_load, accepted_load): (f64, f64),
+    ) -> Option<Self> {
         let link = &scenario.network.link;
         let clock_mhz = link.clock_mhz?;
         let ns = |cycles: f64| cycles * 1000.0 / clock_mhz;
         let mb_per_s =
             |load: f64| link.flit_bits.map(|bits| load * clock_mhz * f64::from(bits) / 8.0);
-        let latency = result.latency.as_ref();
         Some(Self {
-            duration_ns: ns(result.cycles as f64),
+            duration_ns: ns(cycles as f64),
             latency_mean_ns: latency.map(|it| ns(it.mean)),
             latency_ci95_ns: latency.and_then(|it| it.ci95).map(ns),
             latency_p50_ns: latency.map(|it| ns(it.p50 as f64)),
             latency_p99_ns: latency.map(|it| ns(it.p99 as f64)),
-            offered_mb_per_s: mb_per_s(result.offered_load),
-            accepted_mb_per_s: mb_per_s(result.accepted_load),
+            offered_mb_per_s: mb_per_s(offered_load),
+            accepted_mb_per_s: mb_per_s(accepted_load),
             payload_mb_per_s: scenario
                 .workload
                 .payload_share()
-                .and_then(|share| mb_per_s(share * result.accepted_load)),
+                .and_then(|share| mb_per_s(share * accepted_load)),
         })
     }
 }

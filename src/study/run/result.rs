@@ -1,38 +1,14 @@
 //! What a run found.
 
-use std::fmt::{self, Display};
-
 use serde::{Deserialize, Serialize};
 
-use super::Physical;
+use super::{Physical, Verdict};
 use crate::deadlock::KnotReport;
 use crate::measure::Latency;
 use crate::network::Blocked;
 use crate::study::observe::{Bottleneck, Measurements};
 use crate::units::Cycle;
 use crate::workloads::Outcome;
-
-/// How a run ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// The mean latency is known to the precision asked for.
-    Converged,
-    /// Some queue grows without bound, so there is a throughput and no latency.
-    Saturated,
-    /// Some packets will never move again.
-    Deadlocked,
-    /// A workload with an end has reached it.
-    Completed,
-    /// None of the others was shown in the time allowed.
-    Inconclusive,
-}
-
-impl Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
 
 /// Packets over a whole run, warm-up included.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

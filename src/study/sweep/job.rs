@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Point, RunError, Variant, zero_load};
+use super::{Plan, Point, RunError, Variant, zero_load};
 use crate::deadlock::QuickProof;
 use crate::study::{Scenario, channel_load, footprint, run};
 use crate::{Error, Result};
@@ -107,6 +107,20 @@ impl Work {
 }
 
 impl Job {
+    /// The [part](Plan::parts_per_variant) that it belongs to. A curve's own figures go with its lowest load.
+    pub(super) fn part(self, plan: &Plan) -> usize {
+        let seed = plan.seeds.iter().position(|&seed| seed == self.seed).unwrap_or(0);
+        let offset = match (&plan.loads, self.work) {
+            (None, _) if plan.has_loads() => 0,
+            (None, _) => seed,
+            (Some(loads), Work::Run(Some(load))) => {
+                seed * loads.len() + loads.partition_point(|&other| other < load)
+            }
+            (Some(loads), _) => seed * loads.len(),
+        };
+        self.curve * plan.parts_per_variant() + offset
+    }
+
     /// An error or a panic is an answer too.
     pub(super) fn run(self, variant: &Variant, threads: usize) -> Answer {
         let mut scenario = variant.seeded(self.seed);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::grid::Grid;
-use super::job::{Job, Work};
 use crate::settings::Settings;
 use crate::study::Scenario;
 use crate::study::run::SEED;
@@ -140,20 +139,6 @@ impl Plan {
             None if self.has_loads() => 1,
             loads => self.seeds.len().max(1) * loads.as_ref().map_or(1, Vec::len),
         }
-    }
-
-    /// The part that a job belongs to. A curve's own figures go with its lowest load.
-    pub(super) fn part_of(&self, job: &Job) -> usize {
-        let seed = self.seeds.iter().position(|&seed| seed == job.seed).unwrap_or(0);
-        let offset = match (&self.loads, job.work) {
-            (None, _) if self.has_loads() => 0,
-            (None, _) => seed,
-            (Some(loads), Work::Run(Some(load))) => {
-                seed * loads.len() + loads.partition_point(|&other| other < load)
-            }
-            (Some(loads), _) => seed * loads.len(),
-        };
-        job.curve * self.parts_per_variant() + offset
     }
 
     fn check_workloads(&self, grid: &Grid) -> Result<()> {

@@ -69,7 +69,7 @@ impl<'a> Agenda<'a> {
     }
 
     fn mark(&mut self, job: &Job, state: PartState) {
-        let part = &mut self.parts[self.plan.part_of(job)];
+        let part = &mut self.parts[job.part(self.plan)];
         *part = state.max(*part);
     }
 
@@ -92,7 +92,7 @@ impl<'a> Agenda<'a> {
         is_mine: &dyn Fn(usize) -> bool,
     ) -> Result<Option<(usize, Job)>> {
         while let Some((search, job)) = self.ready.pop_front() {
-            if !is_mine(self.plan.part_of(&job)) {
+            if !is_mine(job.part(self.plan)) {
                 self.mark(&job, PartState::Missing);
             } else if let Some(answer) = store.load(&job)? {
                 self.reused += 1;
@@ -140,7 +140,8 @@ pub(crate) fn complete(
     let threads = threads.clamp(1, MOST_THREADS.min(MOST_THREADS_PER_SERIES * series));
     // A job's own parallel loops run on this pool too, so `threads` bounds them.
     let pool = cores::pool(threads)?;
-    let most_runs = footprint::runs_that_fit(plan.variants.iter().map(|it| &it.scenario));
+    let scenarios = plan.variants.iter().map(|it| &it.scenario);
+    let most_runs = footprint::runs_that_fit(scenarios.map(|it| (&it.network, &*it.workload)));
     let (mut agenda, mut running, mut busy_threads) = (Agenda::new(plan), 0, 0);
     let (sender, answers) = crossbeam_channel::unbounded();
     pool.in_place_scope(|scope| {

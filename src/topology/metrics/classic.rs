@@ -1,7 +1,7 @@
 //! The textbook comparison of the regular topologies, at any size.
 
-use super::cube::{closed_form, longest_wire};
 use crate::topology::MOST_ROUTERS;
+use crate::topology::cube::formulas::{closed_form, longest_wire};
 use crate::topology::cube::{Axis, Wiring, lay_out};
 use crate::{Error, Result};
 

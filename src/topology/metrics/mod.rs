@@ -3,7 +3,6 @@
 mod adjacency;
 mod bisection;
 mod classic;
-pub(super) mod cube;
 mod damage;
 mod distances;
 mod refine;
@@ -16,6 +15,7 @@ pub use classic::{ClassicRow, classic_table};
 pub use damage::Damage;
 
 use super::cube::Cube;
+use super::cube::formulas::longest_wire;
 use super::{ClosedForm, Port, Target, Topology};
 use crate::units::RouterId;
 
@@ -112,7 +112,7 @@ impl Metrics {
             diameter,
             mean_distance,
             bisection_links,
-            longest_wire: topology.shape_as::<Cube>().map(|cube| cube::longest_wire(cube.axes())),
+            longest_wire: topology.shape_as::<Cube>().map(|cube| longest_wire(cube.axes())),
             damage,
         }
     }

@@ -13,9 +13,17 @@ mod shared_keys;
 mod tasks;
 
 pub use graph::{Edge, Graph, Neighbours};
-pub use runtime::{Algorithm, Io, Machine, Message, Process, ProcessId, Sent, Tally};
+pub use runtime::{Algorithm, Io, Machine, Message, Process, Sent, Tally};
 
 use super::Kind;
+
+/// A process, numbered from 0.
+pub type ProcessId = u32;
+
+/// The most processes of one algorithm.
+const MOST_PROCESSES: u32 = 1 << 24;
+/// The most flits that a setting or a file may give to one part of a message.
+const MOST_MESSAGE_FLITS: u32 = 1 << 20;
 
 /// The entries of this folder.
 pub(crate) const KINDS: &[Kind] = &[

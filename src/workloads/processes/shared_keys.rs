@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::ProcessId;
-use super::runtime::{MOST_MESSAGE_FLITS, MOST_PROCESSES, Mapping};
-use super::tasks::Service;
-use crate::settings::List;
+use serde::Deserialize;
+
+use super::{MOST_MESSAGE_FLITS, MOST_PROCESSES, ProcessId};
+use crate::settings::{List, Typed};
 use crate::units::{Cycle, NodeId};
 
 crate::keys! {
@@ -58,3 +58,29 @@ crate::keys! {
     /// `batch-balancing`. Chosen from the mean length of a task unless given.
     pub PERIOD_CYCLES: Cycle = "workload.period_cycles", range 1..=1e15;
 }
+
+/// How processes are dealt to the live nodes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mapping {
+    #[serde(alias = "identity")]
+    InOrder,
+    RoundRobin,
+    Block,
+    Random,
+}
+
+impl Typed for Mapping {}
+
+/// How the lengths of tasks are drawn.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Service {
+    Exponential,
+    #[serde(alias = "deterministic")]
+    Constant,
+    Uniform,
+    Lognormal,
+}
+
+impl Typed for Service {}

@@ -3,14 +3,13 @@
 use indicatif::HumanCount;
 use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};
-use serde::Deserialize;
 
 use super::Machine;
-use super::shared_keys::{SERVICE, SERVICE_CYCLES, TASKS};
+use super::shared_keys::{SERVICE, SERVICE_CYCLES, Service, TASKS};
 use crate::csv_file::{Columns, CsvFile};
 use crate::memory;
 use crate::random::{Seed, Stream};
-use crate::settings::{Settings, Typed};
+use crate::settings::Settings;
 use crate::units::Cycle;
 use crate::workloads::{FILE, Outcome};
 use crate::{Error, Result};
@@ -23,18 +22,6 @@ const MOST_TASK_CYCLES: Cycle = 1_000_000_000_000;
 /// A run that might take longer is refused, so that cycles stay exact as floats.
 const MOST_RUN_CYCLES: f64 = 9e15;
 const LOGNORMAL_SIGMA: f64 = 1.5;
-
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Service {
-    Exponential,
-    #[serde(alias = "deterministic")]
-    Constant,
-    Uniform,
-    Lognormal,
-}
-
-impl Typed for Service {}
 
 /// A distribution of the lengths of tasks.
 #[derive(Debug, Clone, Copy)]

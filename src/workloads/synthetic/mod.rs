@@ -3,20 +3,17 @@
 mod batch;
 mod flows;
 mod generator;
-mod knuth;
 mod mixed;
-mod more_patterns;
 mod open_loop;
-mod pattern;
 mod patterns;
 mod request_reply;
 mod senders;
 mod source_queue;
 
+pub use super::pattern::Pattern;
 pub(crate) use generator::{Generator, NodeStream};
 pub(crate) use generator::{LOAD, PACKET_FLITS, message::MESSAGE_BYTES};
 pub(crate) use mixed::KIND as MIXED;
-pub use pattern::Pattern;
 #[doc(hidden)]
 pub use patterns::PATTERNS;
 pub use patterns::PatternEntry;
@@ -30,5 +27,5 @@ pub(crate) const KINDS: &[Kind] = &[open_loop::KIND, request_reply::KIND, mixed:
 
 /// The settings that these kinds share.
 pub(crate) fn keys() -> impl Iterator<Item = &'static KeyInfo> {
-    generator::KEYS.iter().chain(patterns::KEYS).chain(more_patterns::KEYS)
+    generator::KEYS.iter().chain(patterns::keys())
 }

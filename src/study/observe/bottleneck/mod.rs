@@ -4,6 +4,7 @@ mod pressure;
 
 use serde::{Deserialize, Serialize};
 
+use super::Ending;
 use super::deliveries::NodeTallies;
 use super::lone::Trip;
 use crate::deadlock::{LinkRole, Place};
@@ -12,7 +13,7 @@ use crate::link::timing::{LinkKind, Timing};
 use crate::measure::Tally;
 use crate::network::Network;
 use crate::study::Scenario;
-use crate::study::run::{RunResult, Verdict};
+use crate::study::verdict::Verdict;
 use crate::units::{Channel, LinkId};
 use pressure::{FULL, Pressure, Pressures, credit_loop_cycles, place_cycles, turnaround_cycles};
 
@@ -68,7 +69,7 @@ pub enum Cause {
 #[derive(Clone, Copy)]
 pub(super) struct Evidence<'a> {
     pub scenario: &'a Scenario,
-    pub result: &'a RunResult,
+    pub ending: Ending<'a>,
     /// The measured packets.
     pub total: Tally,
     pub senders: f64,
@@ -78,13 +79,13 @@ pub(super) struct Evidence<'a> {
 
 /// The resource that is nearest its limit, if that is full. Otherwise whatever else holds packets up.
 pub(super) fn find(evidence: &Evidence<'_>) -> Bottleneck {
-    let Evidence { scenario, result, network, .. } = evidence;
-    if result.verdict == Verdict::Deadlocked {
+    let Evidence { scenario, ending, network, .. } = evidence;
+    if ending.verdict == Verdict::Deadlocked {
         return evidence.deadlock();
     } else if network.moving_cycles() > u32::MAX.into() {
         return found(Cause::None, [], "the run is too long to tell without `run.measure`".into());
     }
-    let is_saturated = result.verdict == Verdict::Saturated;
+    let is_saturated = ending.verdict == Verdict::Saturated;
     let all = Pressures::of(evidence, is_saturated && scenario.workload.pattern().is_some());
     if all.links.share == 0.0 {
         return found(Cause::None, [], "none: no flit crossed a link".into());
@@ -119,7 +120,7 @@ impl Evidence<'_> {
     }
 
     fn measured_cycles(&self) -> f64 {
-        (self.result.cycles - self.result.warmup_cycles).max(1) as f64
+        (self.ending.cycles - self.ending.warmup_cycles).max(1) as f64
     }
 
     fn place(&self, link: LinkId) -> Place {
@@ -137,7 +138,7 @@ impl Evidence<'_> {
     /// What the shares are shares of.
     fn period(&self) -> &'static str {
         let is_steady = self.scenario.workload.load().is_some()
-            && self.network.arrivals_since() == self.result.warmup_cycles;
+            && self.network.arrivals_since() == self.ending.warmup_cycles;
         if is_steady { "the time" } else { "the whole run" }
     }
 
@@ -148,7 +149,7 @@ impl Evidence<'_> {
 
     fn deadlock(&self) -> Bottleneck {
         let topology = &self.scenario.network.topology;
-        let cycle = self.result.knot_report.as_ref().map_or(&[][..], |report| &report.cycle);
+        let cycle = self.ending.knot_report.map_or(&[][..], |report| &report.cycle);
         let sentence = match cycle.first() {
             Some(first) => format!(
                 "a deadlock: each packet in a cycle of {} through {} waits for the next",
@@ -157,13 +158,13 @@ impl Evidence<'_> {
             ),
             None => "a deadlock: packets wait behind one that has no route".to_owned(),
         };
-        let mut links: Vec<_> = self.result.knot.iter().map(|blocked| blocked.at.link).collect();
+        let mut links: Vec<_> = self.ending.knot.iter().map(|blocked| blocked.at.link).collect();
         links.dedup();
         found(Cause::Deadlock, links, sentence)
     }
 
     fn full_resource(&self, all: &Pressures) -> Option<Bottleneck> {
-        let is_saturated = self.result.verdict == Verdict::Saturated;
+        let is_saturated = self.ending.verdict == Verdict::Saturated;
         let overhead =
             if all.sending.share > all.receiving.share { &all.sending } else { &all.receiving };
         if overhead.is_full() {
@@ -182,11 +183,11 @@ impl Evidence<'_> {
     }
 
     fn without_full_resource(&self, all: &Pressures) -> Bottleneck {
-        let Self { scenario, result, total, .. } = self;
+        let Self { scenario, ending, total, .. } = self;
         let queued = total.queue_cycles as f64 / total.latency_cycles.max(1) as f64;
         let shortfall = self.request_shortfall();
         let is_overloaded =
-            result.verdict == Verdict::Saturated || shortfall.is_some() && self.is_congested(all);
+            ending.verdict == Verdict::Saturated || shortfall.is_some() && self.is_congested(all);
         let outlasts_buffer = self.mean_flits() > scenario.network.router.buffer_flits.into();
         let busiest = match scenario.network.link.bus {
             Some(_) => format!("the bus is busy {} of {}", percent(all.bus), self.period()),

@@ -149,9 +149,9 @@ impl Costs {
 
 impl Pressures {
     pub fn of(evidence: &Evidence<'_>, by_source: bool) -> Self {
-        let Evidence { scenario, result, network, .. } = *evidence;
+        let Evidence { scenario, ending, network, .. } = *evidence;
         let topology = &scenario.network.topology;
-        let per_cycle = ((result.cycles - network.arrivals_since()).max(1) as f64).recip();
+        let per_cycle = ((ending.cycles - network.arrivals_since()).max(1) as f64).recip();
         let sources = if by_source { topology.nodes() as usize } else { 0 };
         let mut all = Self { injected: vec![0.0; sources], ..Self::default() };
         let mut usual: [Option<Costs>; 3] = [None; 3];

@@ -7,8 +7,9 @@ use super::relaxation::{Metric, Reach, Relaxation, Step};
 use super::{Answer, Bounds, OnGraph, processes_and_edges, read_root};
 use crate::Result;
 use crate::settings::Settings;
-use crate::workloads::processes::runtime::MOST_PROCESSES;
-use crate::workloads::processes::{Graph, Io, Message, Neighbours, Process, ProcessId};
+use crate::workloads::processes::{
+    Graph, Io, MOST_PROCESSES, Message, Neighbours, Process, ProcessId,
+};
 use crate::workloads::{Context, Kind, Workload};
 
 crate::keys! {

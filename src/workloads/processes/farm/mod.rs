@@ -10,9 +10,8 @@ mod worker;
 
 use std::sync::Arc;
 
-use super::runtime::{MOST_MESSAGE_FLITS, MOST_PROCESSES};
 use super::tasks::state;
-use super::{Algorithm, Io, Process, ProcessId, Tally};
+use super::{Algorithm, Io, MOST_MESSAGE_FLITS, MOST_PROCESSES, Process, ProcessId, Tally};
 use crate::Result;
 use crate::random::Seed;
 use crate::settings::Settings;

@@ -15,8 +15,8 @@ use crate::settings::{Key, Settings, Typed};
 use crate::units::Cycle;
 use crate::wording::counted;
 use crate::workloads::Context;
+use crate::workloads::processes::MOST_MESSAGE_FLITS;
 use crate::workloads::processes::Machine;
-use crate::workloads::processes::runtime::MOST_MESSAGE_FLITS;
 use crate::workloads::processes::tasks::{check_duration, read_list};
 
 const COLUMNS: Columns = Columns {

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Graph, MOST_EDGES};
 use crate::csv_file::{Columns, CsvFile};
+use crate::workloads::processes::MOST_PROCESSES;
 use crate::workloads::processes::ProcessId;
-use crate::workloads::processes::runtime::MOST_PROCESSES;
 use crate::workloads::processes::shared_keys::MAPPING;
 use crate::{Error, Result};
 

@@ -15,9 +15,16 @@ use crate::workloads::{Created, Outcome, Traffic, Workload};
 /// A packet in flight takes as much memory as this many units of a [`Watch`]'s work.
 const PACKET_WORK: u64 = 4;
 
-pub(super) struct Program<A> {
-    pub machine: Arc<Machine>,
-    pub algorithm: Arc<A>,
+struct Program<A> {
+    machine: Arc<Machine>,
+    algorithm: Arc<A>,
+}
+
+impl Machine {
+    /// The workload that runs an algorithm here. It must have as many processes as the machine.
+    pub fn running(self, algorithm: impl Algorithm) -> Arc<dyn Workload> {
+        Arc::new(Program { machine: Arc::new(self), algorithm: Arc::new(algorithm) })
+    }
 }
 
 impl<A: Algorithm> Workload for Program<A> {

@@ -1,35 +1,18 @@
 //! Where processes run, how fast, and over what other traffic.
 
-use std::sync::Arc;
-
 use rand::seq::SliceRandom;
-use serde::Deserialize;
 
-use super::execution::Program;
-use super::{Algorithm, MOST_PROCESSES, ProcessId};
 use crate::Result;
 use crate::memory;
 use crate::random::Seed;
-use crate::settings::{List, Settings, Typed};
+use crate::settings::{List, Settings};
 use crate::units::{Cycle, NodeId};
 use crate::workloads::processes::shared_keys::{
-    HANDLER_CYCLES, MAPPING, MESSAGE_FLITS, PROCESS_NODES, SPEEDS,
+    HANDLER_CYCLES, MAPPING, MESSAGE_FLITS, Mapping, PROCESS_NODES, SPEEDS,
 };
+use crate::workloads::processes::{MOST_PROCESSES, ProcessId};
 use crate::workloads::synthetic::{Generator, LOAD};
-use crate::workloads::{Context, KIND, Workload};
-
-/// How processes are dealt to the live nodes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mapping {
-    #[serde(alias = "identity")]
-    InOrder,
-    RoundRobin,
-    Block,
-    Random,
-}
-
-impl Typed for Mapping {}
+use crate::workloads::{Context, KIND};
 
 /// The network's nodes as hosts of processes.
 #[derive(Debug, Clone)]
@@ -79,11 +62,6 @@ impl Machine {
             return Err(SPEEDS.error(cause, "give one for each node, or a shorter list to repeat"));
         }
         Ok(Self { speeds, ..self })
-    }
-
-    /// The workload that runs an algorithm here. It must have as many processes as the machine.
-    pub fn running(self, algorithm: impl Algorithm) -> Arc<dyn Workload> {
-        Arc::new(Program { machine: Arc::new(self), algorithm: Arc::new(algorithm) })
     }
 
     /// How many processes it hosts.

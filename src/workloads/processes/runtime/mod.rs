@@ -7,19 +7,12 @@ mod post;
 mod tally;
 
 pub use io::Io;
-pub use machine::{Machine, Mapping};
+pub use machine::Machine;
 pub use tally::{Sent, Tally};
 
+use super::ProcessId;
 use crate::random::Seed;
 use crate::workloads::Outcome;
-
-/// A process, numbered from 0.
-pub type ProcessId = u32;
-
-/// The most processes of one algorithm.
-pub const MOST_PROCESSES: u32 = 1 << 24;
-/// The most flits that a setting or a file may give to one part of a message.
-pub const MOST_MESSAGE_FLITS: u32 = 1 << 20;
 
 /// What one process sends to another.
 pub trait Message: Send {

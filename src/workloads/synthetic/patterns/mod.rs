@@ -1,19 +1,23 @@
 //! The named traffic patterns.
 
+mod knuth;
+mod numbering;
+mod stress;
+
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashSet;
 
 use super::Pattern;
-use super::more_patterns::{self, Tiles};
 use crate::Result;
 use crate::memory;
 use crate::random::Seed;
-use crate::settings::{Entry, List, Settings};
+use crate::settings::{Entry, KeyInfo, List, Settings};
 use crate::topology::cube::Cube;
 use crate::topology::{Target, Topology};
 use crate::units::{NodeId, RouterId};
 use crate::wording::counted;
 use crate::workloads::Context;
+use numbering::Tiles;
 
 /// The most (source, near node) pairs that the locality pattern lists.
 const MOST_NEAR_PAIRS: u64 = 1 << 28;
@@ -30,7 +34,12 @@ crate::keys! {
     /// The share of packets that the `locality` pattern sends to near nodes; the rest are uniform.
     LOCAL_FRACTION: f64 = "workload.local_fraction", default "0.8", range 0..=1;
     /// The seed that picks the `random-permutation` pattern's permutation. It is `run.seed` unless given.
-    pub(super) PERMUTATION_SEED: u64 = "workload.permutation_seed";
+    PERMUTATION_SEED: u64 = "workload.permutation_seed";
+}
+
+/// The settings of every pattern.
+pub(super) fn keys() -> impl Iterator<Item = &'static KeyInfo> {
+    KEYS.iter().chain(stress::KEYS).chain(numbering::KEYS)
 }
 
 /// A named pattern.
@@ -87,29 +96,25 @@ pub const PATTERNS: &[PatternEntry] = &[
     entry(
         &["booksim-permutation"],
         "The random permutation that a seed gives in BookSim.",
-        super::knuth::permutation,
+        knuth::permutation,
     ),
-    entry(&["background"], "Any node but a few.", more_patterns::background),
-    entry(&["diagonal"], "A third to the next node, the rest to oneself.", more_patterns::diagonal),
+    entry(&["background"], "Any node but a few.", stress::background),
+    entry(&["diagonal"], "A third to the next node, the rest to oneself.", stress::diagonal),
     entry(
         &["asymmetric"],
         "Oneself, or one's twin in the other half of the nodes.",
-        more_patterns::asymmetric,
+        stress::asymmetric,
     ),
-    entry(
-        &["taper64"],
-        "Of 8×8 nodes, half to the 3×3 block around the sender.",
-        more_patterns::taper,
-    ),
+    entry(&["taper64"], "Of 8×8 nodes, half to the 3×3 block around the sender.", stress::taper),
     entry(
         &["next-group"],
         "Any node of the next group: a dragonfly's worst case.",
-        more_patterns::next_group,
+        stress::next_group,
     ),
     entry(
         &["row-to-column"],
         "With the nodes as a square, row i sends anywhere in column i.",
-        more_patterns::row_to_column,
+        stress::row_to_column,
     ),
 ];
 
@@ -160,7 +165,7 @@ fn shifted(
     shift_along: impl Fn(u32) -> u32,
 ) -> Result<Pattern> {
     let shift = |at: u32, size: u32| (at + shift_along(size)) % size;
-    let grid = more_patterns::grid(settings, topology)?;
+    let grid = numbering::grid(settings, topology)?;
     let cube = topology.shape_as::<Cube>().filter(|_| grid.is_none());
     let sizes = grid.unwrap_or(vec![topology.nodes()]);
     Ok(Pattern::permutation(topology, |source| match cube {

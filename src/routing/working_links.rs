@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::routing::mechanism::diagram::{self, Flaw};
-use crate::routing::{ALGORITHM, Choices, Context, Head, RouteState, Routing, Selector};
+use super::graph::disconnection;
+use super::mechanism::diagram::{self, Flaw};
+use super::{ALGORITHM, Choices, Context, Head, RouteState, Routing, Selector};
 use crate::topology::Target;
 use crate::units::NodeId;
 use crate::{Error, Result};
@@ -29,7 +30,7 @@ impl WorkingLinks {
     fn find_defect(&self) -> Option<Error> {
         let remedy = "leave it out: the default routes round faults";
         let topology = &self.context.topology;
-        super::disconnection(topology).or_else(|| match diagram::find_flaw(self, &self.context) {
+        disconnection(topology).or_else(|| match diagram::find_flaw(self, &self.context) {
             Ok(flaw) => flaw.map(|flaw: Flaw| {
                 let cause = format!("the algorithm ignores faults, so {}", flaw.describe(topology));
                 ALGORITHM.error(cause, remedy)

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use super::{Axis, Wiring};
 use crate::topology::ClosedForm;
-use crate::topology::cube::{Axis, Wiring};
 
 /// Distances add up over the dimensions, whatever the number of nodes on a router.
 pub fn closed_form(axes: &[Axis]) -> ClosedForm {

@@ -1,14 +1,17 @@
 //! A whole configuration, validated.
 
+pub(super) mod measures;
+pub(super) mod run_settings;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::observe::{self, Measures};
-use super::run::{self, RunSettings};
 use crate::network::{self, NetworkSpec};
 use crate::settings::{KeyInfo, LoadLimit, MeanPath, Settings};
 use crate::workloads::{self, Workload};
 use crate::{Cancel, Result, link, router, routing, topology};
+use measures::Measures;
+use run_settings::RunSettings;
 
 /// A network, its workload, and how to run them.
 #[derive(Clone)]
@@ -41,8 +44,8 @@ pub fn catalogue() -> Vec<&'static KeyInfo> {
         .chain(routing::keys())
         .chain(network)
         .chain(workloads::keys())
-        .chain(run::KEYS)
-        .chain(observe::KEYS)
+        .chain(run_settings::KEYS)
+        .chain(measures::KEYS)
         .collect()
 }
 
@@ -86,7 +89,7 @@ impl Scenario {
         let catalogue = catalogue();
         settings.refuse_unknown(&catalogue)?;
         let network = NetworkSpec::from_settings(settings)?;
-        let seed = settings.get(&run::SEED)?;
+        let seed = settings.get(&run_settings::SEED)?;
         let workload =
             workloads::from_settings(settings, workloads::Context { network: &network, seed })?;
         let run = RunSettings::from_settings(settings, workload.as_ref())?;

@@ -1,8 +1,7 @@
 //! The permutation that BookSim draws from a seed, by Knuth's lagged Fibonacci generator (The Art of
 //! Computer Programming, section 3.6, as revised in 2002).
 
-use super::Pattern;
-use super::patterns::{PATTERN, PERMUTATION_SEED};
+use super::{PATTERN, PERMUTATION_SEED, Pattern};
 use crate::Result;
 use crate::settings::Settings;
 use crate::topology::Topology;
