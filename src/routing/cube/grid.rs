@@ -95,7 +95,7 @@ impl Grid {
 fn misfit(context: &Context, needed: &str) -> crate::Error {
     let shape = context.topology.shape();
     ALGORITHM.error(
-        format!("this algorithm needs {needed}, and the network is a {}", shape.describe()),
+        format!("this algorithm needs {needed}, and does not fit this {}", shape.describe()),
         format!("leave the setting out to get `{}`", shape.default_routing()),
     )
 }

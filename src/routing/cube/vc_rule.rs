@@ -68,7 +68,7 @@ impl Restricted {
             Rule::TwoDatelines => has_rings.then_some(2),
             Rule::Escape => Some(if has_rings { FREE_RING_VC + 1 } else { 2 }),
         };
-        let cause = format!("this rule does not fit a {}", context.topology.shape().describe());
+        let cause = format!("this rule does not fit this {}", context.topology.shape().describe());
         let needed = needed.ok_or_else(|| RULE.error(cause, RULE.info.doc))?;
         context.need_vcs(needed, "this rule for VCs")?;
         Ok(Self { grid, rule, vcs: context.vcs })
