@@ -42,15 +42,15 @@ fn appetite(spec: &NetworkSpec, load: f64, packet_flits: f64) -> Appetite {
 }
 
 /// The least appetite of a run with these settings, found without building its network. `None` if
-/// they have a fault, which is reported when they are read in earnest.
-pub(super) fn least_appetite(mut settings: Settings) -> Option<Appetite> {
+/// they have a fault, which is reported when they are read in earnest. A `load` replaces theirs.
+pub(super) fn least_appetite(mut settings: Settings, load: Option<f64>) -> Option<Appetite> {
     let mut one_router = Settings::from_arguments("topology.size=1").ok()?;
     let mut model = NetworkSpec::from_settings(&mut one_router).ok()?;
     model.router = RouterSettings::from_settings(&mut settings).ok()?;
     model.link.cycles = LinkSettings::from_settings(&mut settings).ok()?.cycles;
     let is_plain = settings.optional(&KIND).ok()?.is_none_or(|kind| kind == "synthetic")
         && settings.origin(&MESSAGE_BYTES).is_none();
-    let load = if is_plain { settings.get(&LOAD).ok()? } else { 0.0 };
+    let load = if is_plain { load.or_else(|| settings.get(&LOAD).ok())? } else { 0.0 };
     let longest_flits = settings.get(&PACKET_FLITS).ok()?.0.into_iter().max()?;
     Some(appetite(&model, load, longest_flits.into()))
 }

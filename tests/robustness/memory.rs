@@ -42,6 +42,13 @@ fn a_run_is_refused_before_its_network_is_built() {
 }
 
 #[test]
+fn so_is_a_sweep() {
+    for sweep in ["topology.size=2048x2048", "--loads 0.1 --vary topology.size=2x2,2048x2048"] {
+        assert_stopped(100, &format!("sweep {sweep}"), "this run needs about");
+    }
+}
+
+#[test]
 fn separate_networks_are_each_counted() {
     let run = "run topology.size=256x256 router.vcs=64 router.classes=2 \
                router.separate_networks=true workload.kind=request-reply";

@@ -98,11 +98,13 @@ fn a_deadlock_is_saved_and_reads_back_with_its_knot() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_network_too_large_for_the_memory_costs_only_its_own_curve() {
-    let sweep = "sweep router.vcs=64 run.measure_cycles=100 --vary topology.size=2x2,400x400";
-    let ran = crate::common::flitsim_within(900, &format!("{sweep} --loads 0.1 --json"));
+fn a_load_too_high_for_the_memory_costs_only_its_own_point() {
+    // Long links hold many packets. The load of the settings is one that a sweep does not run.
+    let sweep = "sweep topology.size=4x4 link.cycles=100000 router.buffer_flits=1000000 \
+                 workload.packet_flits=1 workload.load=1 run.warmup_cycles=0 run.measure_cycles=100";
+    let ran = crate::common::flitsim_within(900, &format!("{sweep} --loads 1,0.001 --json"));
     assert_eq!(ran.status, 2, "{}", ran.stderr);
-    let document = ran.json();
-    assert!(document["curves"][0]["points"][0]["latency"]["mean"].is_number());
-    assert!(document["curves"][1]["errors"][0]["message"].as_str().unwrap().contains("of memory"));
+    let curve = &ran.json()["curves"][0];
+    assert_eq!(curve["points"][0]["load"], 0.001);
+    assert!(curve["errors"][0]["message"].as_str().unwrap().contains("this run needs about"));
 }

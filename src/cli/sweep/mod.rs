@@ -16,7 +16,7 @@ use crate::report::html::sweep_files;
 use crate::report::naming::PAGE;
 use crate::report::sweep::{Folder, Saved, to_json, to_text, write_files};
 use crate::settings::{Origin, SWEEP_PREFIX, Settings, parse_value, split_list};
-use crate::study::sweep::{Plan, Progress, Standing, SweepResult, complete, survey};
+use crate::study::sweep::{Plan, Progress, Standing, SweepResult, Venue, complete, survey};
 use crate::{Error, Result, config};
 use shard::Shard;
 use tally::Tally;
@@ -113,7 +113,8 @@ impl Args {
         let (started, threads) = (Instant::now(), limit_threads(self.threads));
         let shard = self.shard.as_deref().map(Shard::parse).transpose()?;
         let options = slurm::Options::new(&self.sbatch, self.tasks, self.threads)?;
-        let sweep = Sweep::prepare(self.request()?, self.out.as_deref())?;
+        let venue = if self.slurm { Venue::Cluster } else { Venue::Here };
+        let sweep = Sweep::prepare(self.request()?, venue, self.out.as_deref())?;
         let Sweep { plan, folder, .. } = &sweep;
         plan.notes.iter().for_each(|text| note(format_args!("note: {text}")));
         if self.retry {
@@ -169,15 +170,15 @@ impl Args {
 
 impl Request {
     /// A plan with the variants of some numbers.
-    fn plan(&self, is_wanted: impl Fn(usize) -> bool) -> Result<Plan> {
-        Plan::of_variants(&self.settings, &self.vary, self.loads.as_deref(), is_wanted)
+    fn plan(&self, venue: Venue, is_wanted: impl Fn(usize) -> bool) -> Result<Plan> {
+        Plan::of_variants(&self.settings, &self.vary, self.loads.as_deref(), venue, is_wanted)
             .map_err(|error| self.settings.locate(error))
     }
 }
 
 impl Sweep {
-    fn prepare(request: Request, path: Option<&Path>) -> Result<Self> {
-        let plan = request.plan(|_| true)?;
+    fn prepare(request: Request, venue: Venue, path: Option<&Path>) -> Result<Self> {
+        let plan = request.plan(venue, |_| true)?;
         Ok(Self { folder: Folder::prepare(&plan, path, &request.command)?, request, plan })
     }
 

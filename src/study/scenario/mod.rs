@@ -59,10 +59,14 @@ impl Scenario {
     /// refused before its network is built.
     pub(crate) fn to_run(settings: &Settings) -> Result<Self> {
         settings.read(|settings| {
-            settings.appetite = super::footprint::least_appetite(settings.clone());
-            let scenario = Self::read(settings)?;
+            let scenario = Self::read_if_it_fits(settings, None)?;
             scenario.check_load(scenario.workload.load()).map(|()| scenario)
         })
+    }
+
+    /// As [`to_run`](Self::to_run), for runs at other loads than its own.
+    pub(super) fn to_sweep(settings: &Settings, least_load: f64) -> Result<Self> {
+        settings.read(|settings| Self::read_if_it_fits(settings, Some(least_load)))
     }
 
     /// Refuses a load at which a BookSim file would not give BookSim's results. `None` stands for
@@ -83,6 +87,11 @@ impl Scenario {
     /// Validates `KEY=VALUE` arguments separated by white space.
     pub fn from_arguments(arguments: &str) -> Result<Self> {
         Self::new(&Settings::from_arguments(arguments)?)
+    }
+
+    fn read_if_it_fits(settings: &mut Settings, load: Option<f64>) -> Result<Self> {
+        settings.appetite = super::footprint::least_appetite(settings.clone(), load);
+        Self::read(settings)
     }
 
     fn read(settings: &mut Settings) -> Result<Self> {

@@ -186,6 +186,12 @@ impl Grid {
         Ok(())
     }
 
+    /// No run has a lower load.
+    pub fn least_load(&self) -> f64 {
+        let listed = self.loads.iter().flat_map(|(loads, _)| loads).copied();
+        listed.reduce(f64::min).unwrap_or(0.0)
+    }
+
     /// How many combinations there are.
     pub fn variants(&self) -> usize {
         self.variations.iter().map(|variation| variation.values.len()).product()

@@ -16,6 +16,7 @@ pub use plan::{Plan, Variant};
 pub use result::{Curve, Point, RunError, SeedRun, SeedSaturation, SweepResult};
 
 pub(crate) use job::{Answer, Job, Store};
+pub(crate) use plan::Venue;
 pub(crate) use pooling::points as pooled_points;
 pub(crate) use workers::{PartState, Standing, complete, survey};
 

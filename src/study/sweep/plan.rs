@@ -13,6 +13,16 @@ use crate::{Error, Result};
 /// The most combinations of a variant, a seed and a listed load.
 const MOST_PARTS: usize = 1 << 20;
 
+/// Where a plan's runs will be made.
+#[derive(Clone, Copy)]
+pub(crate) enum Venue {
+    /// A variant none of whose runs can fit in memory is refused before its network is built.
+    Here,
+    /// The machine that submits the runs may be smaller than those that make them, and a task
+    /// must save an error where it has no result.
+    Cluster,
+}
+
 /// One combination of the varied settings.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -45,9 +55,12 @@ pub struct Plan {
 }
 
 impl Variant {
-    fn new(grid: &Grid, number: usize) -> Result<Self> {
+    fn new(grid: &Grid, number: usize, venue: Venue) -> Result<Self> {
         let (mut settings, values) = grid.variant(number);
-        let mut scenario = scenario_for_any_load(&mut settings)?;
+        let mut scenario = scenario_for_any_load(&mut settings, |settings| match venue {
+            Venue::Here => Scenario::to_sweep(settings, grid.least_load()),
+            Venue::Cluster => Scenario::new(settings),
+        })?;
         if grid.loads.is_none() {
             scenario.run.limit_chosen_points();
         }
@@ -84,7 +97,7 @@ impl Plan {
     /// Crosses the variations, each written `KEY=A,B,..`, and validates every combination. A
     /// `[sweep]` table in the settings adds its own, and the seeds; `vary` and `loads` override it.
     pub fn new(settings: &Settings, vary: &[String], loads: Option<&[f64]>) -> Result<Self> {
-        Self::of_variants(settings, vary, loads, |_| true)
+        Self::of_variants(settings, vary, loads, Venue::Here, |_| true)
     }
 
     /// As [`new`](Self::new), but builds only the variants with some numbers.
@@ -92,6 +105,7 @@ impl Plan {
         settings: &Settings,
         vary: &[String],
         loads: Option<&[f64]>,
+        venue: Venue,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Result<Self> {
         let grid = Grid::new(settings, vary, loads)?;
@@ -103,7 +117,9 @@ impl Plan {
         let numbers = (0..grid.variants()).filter(|&number| is_wanted(number));
         let mut plan = Self {
             varied: grid.variations.iter().map(|variation| variation.name.clone()).collect(),
-            variants: numbers.map(|number| Variant::new(&grid, number)).collect::<Result<_>>()?,
+            variants: numbers
+                .map(|number| Variant::new(&grid, number, venue))
+                .collect::<Result<_>>()?,
             seeds: if grid.seeds.len() > 1 { grid.seeds.clone() } else { Vec::new() },
             loads: None,
             notes: grid.notes.clone(),
@@ -192,14 +208,17 @@ impl Plan {
     }
 }
 
-fn scenario_for_any_load(settings: &mut Settings) -> Result<Scenario> {
-    let mut scenario = Scenario::new(settings);
+fn scenario_for_any_load(
+    settings: &mut Settings,
+    build: impl Fn(&Settings) -> Result<Scenario>,
+) -> Result<Scenario> {
+    let mut scenario = build(settings);
     // Rare bursts cannot carry the default load, which a sweep has no use for.
     if settings.origin(&LOAD).is_none()
         && scenario.as_ref().is_err_and(|it| it.unplaced_setting() == Some(LOAD.info.name))
     {
         settings.apply(&format!("{LOAD}=0"))?;
-        scenario = Scenario::new(settings);
+        scenario = build(settings);
     }
     let mut scenario = scenario?;
     scenario.network.routing.defect().map_or(Ok(()), |defect| Err(settings.locate(defect)))?;

@@ -15,7 +15,7 @@ use super::tally::{Queue, Tally};
 use super::{Sweep, limit_threads, run_parts};
 use crate::cli::common::Status;
 use crate::report::sweep::Folder;
-use crate::study::sweep::{PartState, Standing, survey};
+use crate::study::sweep::{PartState, Standing, Venue, survey};
 use crate::{Error, Result};
 use batch::Batch;
 use commands::Phase;
@@ -142,14 +142,14 @@ pub(super) fn run_task(file: &Path) -> Result<Status> {
     };
     // Building every network in every task would cost the square of the sweep's size.
     let variants: BTreeSet<_> = parts.iter().map(|&part| batch.variant_of(part)).collect();
-    let plan = batch.request.plan(|variant| variants.contains(&variant))?;
+    let plan = batch.request.plan(Venue::Cluster, |variant| variants.contains(&variant))?;
     let folder = Folder::join(&plan, path)?;
     run_parts(&plan, &folder, &|part| parts.contains(&part), threads)?;
 
     let mark = |part: &usize| format!("{}/done/{part}", Folder::SLURM);
     parts.iter().try_for_each(|part| folder.write(&mark(part), b""))?;
     if batch.missing.iter().all(|part| fs::metadata(path.join(mark(part))).is_ok()) {
-        let sweep = Sweep::prepare(batch.request, Some(path))?;
+        let sweep = Sweep::prepare(batch.request, Venue::Cluster, Some(path))?;
         survey(&sweep.plan, &sweep.folder)?.result.map_or(Ok(()), |it| sweep.write(&it))?;
     }
     Ok(Status::Done)
