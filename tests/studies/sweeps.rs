@@ -84,6 +84,19 @@ fn zero_load_latency_follows_the_formula_for_crossed_settings() {
 }
 
 #[test]
+fn replies_and_flows_meet_nothing_at_zero_load() {
+    for workload in [
+        "workload.kind=request-reply workload.packet_flits=1 workload.reply_flits=7",
+        "workload.kind=mixed workload.flows=[{share=1,packet_flits=1},{share=1,packet_flits=7}]",
+    ] {
+        let arguments = format!("topology.size=2x2 router.classes=2 {workload}");
+        let curve = swept(&arguments, &[], Some(&[0.0]), 1).curves.remove(0);
+        // Two routers, the link between them, the nodes' links, and four flits.
+        assert_eq!(curve.zero_load_latency, Some(2.0 * 4.0 + 1.0 + 2.0 + 4.0), "{workload}");
+    }
+}
+
+#[test]
 fn listed_loads_are_plain_runs_that_only_bracket_saturation() {
     let curve = swept("topology.size=3x3", &[], Some(&[1.0, 0.2]), 2).curves.remove(0);
     assert_eq!(curve.points[0].result, result_of("topology.size=3x3 workload.load=0.2"));

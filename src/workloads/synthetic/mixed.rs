@@ -138,7 +138,7 @@ impl Workload for Mixed {
             for (offer, weight) in packets {
                 let packet = self.flows.label(index, offer, Seed::new(seed, "typical"));
                 let both = [Some(packet), self.flows.reply_to(&packet, 0)].into_iter().flatten();
-                typical.extend(both.map(|packet| (packet, weight * scale)));
+                typical.extend(both.map(|packet| (Offer { id: 0, ..packet }, weight * scale)));
             }
         }
         typical

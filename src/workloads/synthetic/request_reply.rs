@@ -102,8 +102,9 @@ impl Workload for RequestReply {
 
     fn typical_packets(&self, seed: u64) -> Vec<(Offer, f64)> {
         let requests = self.requests.typical_packets(seed).into_iter();
+        let reply = |request| Offer { id: 0, ..self.reply_to(request, 0) };
         requests
-            .flat_map(|(request, weight)| [(request, weight), (self.reply_to(request, 0), weight)])
+            .flat_map(|(request, weight)| [(request, weight), (reply(request), weight)])
             .collect()
     }
 
