@@ -15,7 +15,9 @@ use crate::study::catalogue;
 #[command(after_help = "Examples:
   source <(flitsim completions bash)   # in ~/.bashrc
   flitsim completions zsh > _flitsim   # in a folder of $fpath
-  flitsim completions fish > flitsim.fish   # in ~/.config/fish/completions")]
+  flitsim completions fish > flitsim.fish   # in ~/.config/fish/completions
+  eval (flitsim completions elvish | slurp)   # in rc.elv
+  flitsim completions powershell | Out-String | Invoke-Expression   # in $PROFILE")]
 pub struct Args {
     /// The shell
     shell: Shell,
@@ -30,8 +32,24 @@ impl Args {
             Shell::Fish => include_str!("completions/settings.fish"),
             _ => "",
         };
-        print(&(String::from_utf8_lossy(&script).into_owned() + &fill(template, &program)))?;
+        let script = mend(self.shell, &String::from_utf8_lossy(&script));
+        print(&(script + &fill(template, &program)))?;
         Ok(Status::Done)
+    }
+}
+
+/// Clap's scripts for these shells take every word before the first option for a subcommand, and so
+/// know nothing after `run router.vcs=4`. Elvish also leaves file names to the script.
+fn mend(shell: Shell, script: &str) -> String {
+    match shell {
+        Shell::PowerShell => script.replace(
+            "switch ($command)",
+            "switch ($command -replace '^(flitsim;(?!help;)[^;]+);.*', '$1')",
+        ),
+        Shell::Elvish => {
+            script.replace("    $completions[$command]\n", include_str!("completions/lookup.elv"))
+        }
+        _ => script.to_owned(),
     }
 }
 

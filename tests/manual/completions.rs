@@ -38,6 +38,15 @@ fn bash_completes_commands_options_presets_settings_and_choices() {
     }
 }
 
+/// The changes go by the text of clap's scripts, which a new clap may word differently.
+#[test]
+fn the_scripts_for_powershell_and_elvish_are_mended() {
+    for (shell, change) in [("powershell", "$command -replace"), ("elvish", "has-key $completions")]
+    {
+        assert!(flitsim(&format!("completions {shell}")).stdout.contains(change), "{shell}");
+    }
+}
+
 #[test]
 fn every_shell_gets_a_script() {
     for shell in ["zsh", "fish", "powershell", "elvish"] {
