@@ -153,7 +153,8 @@ impl Border {
         wires: &Wires,
         Buffers { packets, ports, .. }: &Buffers,
     ) {
-        partition(handles, &mut self.handles, |&it| ports.links[packets[it].suitor.at.link].leaves);
+        let leaves = |&it: &Handle| ports.links[packets[it].suitor.at.link].onward.leaves;
+        partition(handles, &mut self.handles, leaves);
         while let Some(handle) = self.handles.pop() {
             let packet = &packets[handle];
             let arrival = wires.arrival(sent, packet.suitor.at.lane, LinkKind::Inner);
@@ -167,7 +168,8 @@ impl Border {
     /// Removes the originals whose tails have left for another tile from those that are leaving.
     #[inline(never)]
     pub fn forget_packets(&mut self, Buffers { packets, ports, leaving, .. }: &mut Buffers) {
-        partition(leaving, &mut self.handles, |&it| ports.links[packets[it].suitor.at.link].leaves);
+        let crosses = |&it: &Handle| !ports.links[packets[it].suitor.at.link].ejects();
+        partition(leaving, &mut self.handles, crosses);
         packets.remove_all(&mut self.handles);
     }
 

@@ -132,11 +132,15 @@ impl Engine {
         self.observe(|it, engine| it.after_sources(now, engine));
 
         for tick in self.buffers.settings.clock.ticks(now) {
-            changed |= self.allocate_vcs((now, tick), allocator);
-            changed |= self.cross_switches((now, tick), allocator);
+            changed |= self.run_routers((now, tick), allocator);
         }
         self.wires.end_cycle(now);
         changed
+    }
+
+    #[inline(never)]
+    fn run_routers(&mut self, time: (Cycle, Tick), allocator: &mut Allocator) -> bool {
+        self.allocate_vcs(time, allocator) | self.cross_switches(time, allocator)
     }
 
     /// Takes heads from the fronts of their lanes to connections. Returns whether any got one.
@@ -160,7 +164,7 @@ impl Engine {
     fn cross_switches(&mut self, (now, tick): (Cycle, Tick), allocator: &mut Allocator) -> bool {
         self.switch.run_trains(tick, &mut self.buffers);
         self.observe(|it, engine| it.after_trains(now, engine));
-        for group in 0..self.switch.groups.len() {
+        for group in 0..self.switch.groups.0.len() as u32 {
             if self.switch.is_idle(group, &self.vc_allocation) {
                 continue;
             }
@@ -180,6 +184,9 @@ impl Engine {
             router.clock.cycle_after(tick, router.switch_alloc_cycles + router.crossbar_cycles);
         let credits = router.clock.cycle_after(tick, router.switch_alloc_cycles);
         wires.carry(Departure { now, flits: sent, credits }, moves);
+        if router.announces_tails() {
+            switch.traversal.announce_tails(&buffers.ports.links);
+        }
         if !switch.traversal.announcing.is_empty() {
             self.announce(sent);
         }

@@ -237,7 +237,7 @@ impl Sources {
         if self.announces_at_start {
             self.announcing.push(handle);
         } else {
-            sending.flits_to_go = buffers.ports.links[to.link].announcing_flit(flits);
+            sending.flits_to_go = if buffers.settings.announces_tails() { flits } else { 1 };
             sending.flits_after_announcing = flits - sending.flits_to_go;
         }
         self.sending.push(sending);

@@ -63,7 +63,7 @@ impl Buffers {
         queue_packets: Option<u32>,
         wires: &Wires,
     ) -> Self {
-        let (vcs, ports) = (settings.vcs, Ports::new(topology, region, settings));
+        let (vcs, ports) = (settings.vcs, Ports::new(topology, region));
         let links = &ports.links;
         let turns_of = |link: &Link| Turns {
             next_output: ports.first_output_after(link) * vcs,

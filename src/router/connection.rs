@@ -3,6 +3,7 @@
 use super::crosspoint::Crosspoint;
 use super::lanes::Counts;
 use super::packets::Handle;
+use super::ports::Onward;
 use crate::link::lane::LaneRef;
 use crate::table::Records;
 
@@ -15,10 +16,11 @@ pub(crate) struct Connection {
     pub packet: Handle,
     /// The next flit to move, in the input lane's count of flits.
     pub next_flit: u32,
-    /// The value of `next_flit` once the next router should hear of the packet.
-    pub announcing_flit: u32,
     /// The value of `next_flit` once the tail has moved.
     pub end_flit: u32,
+    /// The output link's, except that the packet is announced only once.
+    pub onward: Onward,
+    pub to_vc: u16,
 }
 
 impl Connection {
@@ -30,6 +32,14 @@ impl Connection {
     #[inline(always)]
     pub fn has_credit(&self, counts: &Records<Counts>) -> bool {
         counts[self.to.lane].credits > 0
+    }
+
+    /// Moves some flits. Returns whether the first is a head that a router must hear of.
+    #[inline(always)]
+    pub fn advance(&mut self, flits: u32, counts: &mut Records<Counts>) -> bool {
+        counts[self.to.lane].credits -= flits;
+        self.next_flit = self.next_flit.wrapping_add(flits);
+        std::mem::take(&mut self.onward.is_announced)
     }
 
     #[inline(always)]

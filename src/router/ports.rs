@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::RouterSettings;
 use crate::table::{Table, prefetch};
 use crate::topology::region::Region;
 use crate::topology::{Target, Topology};
@@ -15,10 +14,16 @@ pub(crate) struct Link {
     pub target: u32,
     /// The input port at the far end.
     pub arrival: PortId,
-    /// The flit, counted from 1, on whose departure the far end hears of a packet: 1, or all ones for
-    /// the tail. It is 0 for a node, which hears when the connection finishes.
-    announcing: i8,
-    /// Whether what is sent on it goes to another region. The far end is then the way back's.
+    pub onward: Onward,
+}
+
+/// What becomes of a packet that is sent on a link.
+#[derive(Debug, Clone, Copy)]
+#[repr(C, align(2))]
+pub(crate) struct Onward {
+    /// Whether a router must hear of it. A node does only when the packet is whole.
+    pub is_announced: bool,
+    /// Whether it goes to a node or to another region. The link's far end is then the way back's.
     pub leaves: bool,
 }
 
@@ -32,8 +37,8 @@ pub(crate) struct Ports {
 }
 
 impl Ports {
-    pub fn new(topology: &Topology, region: &Region, settings: &RouterSettings) -> Self {
-        let link = |id| Link::new(topology, region, id, settings);
+    pub fn new(topology: &Topology, region: &Region) -> Self {
+        let link = |id| Link::new(topology, region, id);
         Self {
             links: (0..region.link_ids()).map(link).collect(),
             first_outputs: region.first_outputs(topology).collect(),
@@ -74,26 +79,18 @@ impl Ports {
 impl Link {
     #[inline(always)]
     pub fn ejects(&self) -> bool {
-        self.announcing == 0
+        !self.onward.is_announced
     }
 
-    /// After how many of a packet's `flits` the router at the far end hears of it, or 0 for a node.
-    #[inline(always)]
-    pub fn announcing_flit(&self, flits: u32) -> u32 {
-        flits.min(self.announcing as u32)
-    }
-
-    fn new(topology: &Topology, region: &Region, id: LinkId, settings: &RouterSettings) -> Self {
+    fn new(topology: &Topology, region: &Region, id: LinkId) -> Self {
         let sent = region.sent_on(topology, id);
-        let link = Self {
-            target: 0,
-            arrival: 0,
-            announcing: if settings.announces_tails() { -1 } else { 1 },
-            leaves: sent.is_some_and(|link| region.foreign_target(topology, link).is_some()),
-        };
+        let leaves = sent.is_some_and(|link| region.foreign_target(topology, link).is_some());
+        let link = Self { target: 0, arrival: 0, onward: Onward { is_announced: true, leaves } };
         match region.received_on(topology, id).map_or(Target::Unused, |it| topology.target(it)) {
             Target::Unused => link,
-            Target::Node(node) => Self { target: node, announcing: 0, ..link },
+            Target::Node(node) => {
+                Self { target: node, onward: Onward { is_announced: false, leaves: true }, ..link }
+            }
             Target::Router { router, port } => {
                 Self { target: router - region.routers.start, arrival: port, ..link }
             }

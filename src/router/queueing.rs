@@ -78,12 +78,10 @@ impl Buffers {
     /// those that are [`leaving`](Self::leaving).
     #[inline(always)]
     pub fn release(&mut self, finished: &[Connection], tick: Tick) {
-        let Self { lanes, ports, free, packets, fronts, leaving, demand, asking, settings, .. } =
-            self;
+        let Self { lanes, free, packets, fronts, leaving, demand, asking, settings, .. } = self;
         let packets = &mut *packets.records;
         demand.leave(finished);
-        leave_queues(finished, packets, lanes, fronts);
-        free_outputs(finished, (&ports.links, settings.vcs), free, leaving);
+        leave(finished, packets, lanes, free, [fronts, leaving]);
         let route_ticks = Tick::from(settings.route_cycles);
         for &front in &*fronts {
             asking.push(packets[front].arrived.max(tick + 1) + route_ticks, front);
@@ -146,36 +144,25 @@ fn take_place<'a>(packet: &mut Packet, lanes: &'a mut Records<Lane>) -> &'a mut 
     lane
 }
 
-/// Lists the packets that come to the front in place of the `finished`.
+/// Lists the packets that come to the front in place of the `finished`, and those that are leaving.
 #[inline(always)]
-fn leave_queues(
+fn leave(
     finished: &[Connection],
     packets: &mut Records<Packet>,
     lanes: &mut Records<Lane>,
-    fronts: &mut Vec<Handle>,
+    free: &mut Records<VcMask>,
+    lists: [&mut Vec<Handle>; 2],
 ) {
-    Picker::fill([fronts], finished.len(), |[fronts]| {
-        for &Connection { from, packet, .. } in finished {
+    Picker::fill(lists, finished.len(), |[fronts, leaving]| {
+        for connection in finished {
+            free[connection.to.link].0 |= 1 << connection.to_vc;
+            let packet = connection.packet;
+            leaving.keep_if(connection.onward.leaves, packet);
             let next = std::mem::replace(&mut packets[packet].next, NO_PACKET);
             // Nothing follows a lane's last packet, so this leaves the lane empty.
-            let last = &mut lanes[from.lane].last;
+            let last = &mut lanes[connection.from.lane].last;
             *last = select_unpredictable(*last == packet, next, *last);
             fronts.keep_if(next != NO_PACKET, next);
-        }
-    });
-}
-
-#[inline(always)]
-fn free_outputs(
-    finished: &[Connection],
-    (links, vcs): (&Records<Link>, u32),
-    free: &mut Records<VcMask>,
-    leaving: &mut Vec<Handle>,
-) {
-    Picker::fill([leaving], finished.len(), |[leaving]| {
-        for &Connection { to, packet, .. } in finished {
-            free[to.link].0 |= 1 << to.vc(vcs);
-            leaving.keep_if(links[to.link].ejects() | links[to.link].leaves, packet);
         }
     });
 }

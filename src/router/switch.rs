@@ -27,7 +27,7 @@ pub(crate) struct Switch {
     /// Connections that are still in the VC allocation stage, or have just left a train.
     pub forming: Calendar<Connection>,
     /// The connections, in groups of neighbouring routers. The grouping changes no result.
-    pub groups: Vec<Table<Connection>>,
+    pub groups: Table<Table<Connection>>,
     /// A router's group is its id, shifted right by this much.
     group_shift: u32,
     pointers: Table<Pointers>,
@@ -43,7 +43,7 @@ impl Switch {
     pub fn new(buffers: &Buffers, wires: &Wires, foresight: Option<Foresight>) -> Self {
         Self {
             forming: Calendar::new(buffers.settings.vc_alloc_cycles.into()),
-            groups: vec![Table(Vec::new())],
+            groups: Table(vec![Table::default()]),
             group_shift: u32::BITS - 1,
             pointers: Pointers::all(buffers),
             links_can_refuse: wires.can_refuse(),
@@ -63,7 +63,7 @@ impl Switch {
         }
         let Self { forming, groups, trains, sorting, .. } = self;
         if let Some(trains) = trains.as_mut().filter(|it| it.calls_again(tick)) {
-            for group in &mut *groups {
+            for group in &mut groups.0 {
                 trains.select(tick, &group.0, sorting, buffers);
                 std::mem::swap(&mut group.0, sorting);
                 sorting.clear();
@@ -73,7 +73,7 @@ impl Switch {
         if formed.is_empty() {
             return;
         }
-        let (is_one_group, active) = match &mut groups[..] {
+        let (is_one_group, active) = match &mut groups.0[..] {
             [only] if only.0.len() <= 2 * GROUP_CONNECTIONS => (true, &mut only.0),
             _ => (false, sorting),
         };
@@ -89,10 +89,11 @@ impl Switch {
 
     #[inline(never)]
     fn sort_into_groups(&mut self, buffers: &Buffers) {
-        distribute(self.sorting.drain(..), &mut self.groups, self.group_shift, buffers);
-        let connections: usize = self.groups.iter().map(|group| group.0.len()).sum();
-        let fitting = self.groups.len() * GROUP_CONNECTIONS;
-        let too_many_groups = self.groups.len() > 1 && connections < fitting / 4;
+        distribute(&self.sorting, &mut self.groups, self.group_shift, buffers);
+        self.sorting.clear();
+        let connections: usize = self.groups.0.iter().map(|group| group.0.len()).sum();
+        let fitting = self.groups.0.len() * GROUP_CONNECTIONS;
+        let too_many_groups = self.groups.0.len() > 1 && connections < fitting / 4;
         if too_many_groups || connections > fitting * 2 && self.options.is_none() {
             self.regroup(connections, buffers);
         }
@@ -103,7 +104,7 @@ impl Switch {
     pub fn run_trains(&mut self, tick: Tick, buffers: &mut Buffers) {
         let Self { trains, pointers, traversal, options, .. } = self;
         let Some(trains) = trains.as_mut().filter(|it| !it.is_empty()) else { return };
-        let Buffers { counts, ports, settings, .. } = buffers;
+        let Buffers { counts, ports, .. } = buffers;
         if let Some(options) = options.as_mut().filter(|it| it.diagonals.are_used()) {
             let (connections, ticks) = trains.boarding();
             for connection in connections {
@@ -111,7 +112,7 @@ impl Switch {
             }
         }
         trains.board(tick, counts, pointers, traversal);
-        trains.ride(tick, settings, traversal, &mut self.forming);
+        trains.ride(tick, traversal, &mut self.forming);
     }
 
     #[cold]
@@ -120,16 +121,16 @@ impl Switch {
         let shift =
             (routers * GROUP_CONNECTIONS / connections.max(1)).clamp(1, 2 * routers).ilog2();
         let groups = vec![Table(Vec::new()); ((routers - 1) >> shift) + 1];
-        if groups.len() != self.groups.len() {
-            let old = std::mem::replace(&mut self.groups, groups);
+        if groups.len() != self.groups.0.len() {
+            let old = std::mem::replace(&mut self.groups, Table(groups));
             self.group_shift = shift;
-            distribute(old.into_iter().flat_map(|group| group.0), &mut self.groups, shift, buffers);
+            old.0.iter().for_each(|group| distribute(&group.0, &mut self.groups, shift, buffers));
         }
     }
 
     /// Whether nothing could move in a group.
     #[inline(always)]
-    pub fn is_idle(&self, group: usize, vc_allocation: &VcAllocation) -> bool {
+    pub fn is_idle(&self, group: u32, vc_allocation: &VcAllocation) -> bool {
         self.groups[group].0.is_empty() && vc_allocation.hopefuls.is_empty()
     }
 
@@ -138,21 +139,67 @@ impl Switch {
     pub fn step(
         &mut self,
         (now, tick): (Cycle, Tick),
-        group: usize,
+        group: u32,
         vc_allocation: &mut VcAllocation,
         buffers: &mut Buffers,
         wires: &Wires,
         allocator: &mut Allocator,
     ) {
-        let connections = &mut self.groups[group];
-        let Some(options) = &mut self.options else {
-            let (pointers, traversal) = (&mut *self.pointers, &mut self.traversal);
-            let round = TwoRanks { connections, pointers, buffers, allocator, traversal };
-            // Each arm is compiled by itself, so what is off costs nothing.
-            return match self.links_can_refuse {
-                false => round.run(|_| true),
-                true => round.run(|it| wires.admits(now, it.to)),
-            };
+        if self.options.is_some() {
+            return self.step_with_options(
+                (now, tick),
+                group,
+                vc_allocation,
+                buffers,
+                wires,
+                allocator,
+            );
+        }
+        // Each arm is compiled by itself, so what is off costs nothing.
+        match (buffers.settings.allocator == AllocatorKind::Islip, self.links_can_refuse) {
+            (false, false) => self.step_plainly::<false>(group, buffers, allocator, |_| true),
+            (true, false) => self.step_plainly::<true>(group, buffers, allocator, |_| true),
+            (false, true) => {
+                self.step_plainly::<false>(group, buffers, allocator, |it| wires.admits(now, it.to))
+            }
+            (true, true) => {
+                self.step_plainly::<true>(group, buffers, allocator, |it| wires.admits(now, it.to))
+            }
+        }
+    }
+
+    /// A step where the allocator is two ranks of round-robin arbiters.
+    #[inline(always)]
+    fn step_plainly<const IS_ISLIP: bool>(
+        &mut self,
+        group: u32,
+        buffers: &mut Buffers,
+        allocator: &mut Allocator,
+        link_admits: impl Fn(&Connection) -> bool,
+    ) {
+        let (connections, pointers) = (&mut *self.groups[group], &mut *self.pointers);
+        let counts = &mut *buffers.counts;
+        let wins = match IS_ISLIP {
+            true => outputs_first(connections, pointers, counts, allocator, link_admits),
+            false => inputs_first(connections, pointers, counts, allocator, link_admits),
+        };
+        self.traversal.fill(wins.map(|win| Spot(win.bidder)), connections, counts, move |winner| {
+            Pointers::pass(pointers, winner.at);
+        });
+    }
+
+    #[inline(never)]
+    fn step_with_options(
+        &mut self,
+        (now, tick): (Cycle, Tick),
+        group: u32,
+        vc_allocation: &mut VcAllocation,
+        buffers: &mut Buffers,
+        wires: &Wires,
+        allocator: &mut Allocator,
+    ) {
+        let (Some(options), connections) = (&mut self.options, &mut self.groups[group]) else {
+            return;
         };
         let mut round = options.round((now, tick), &mut self.pointers, buffers, wires);
         round.allocate(connections, allocator);
@@ -169,18 +216,18 @@ impl Switch {
 
     /// Moves the connections that have just finished out of their group.
     #[inline(always)]
-    pub fn collect_finished(&mut self, group: usize, settings: &RouterSettings) {
+    pub fn collect_finished(&mut self, group: u32, settings: &RouterSettings) {
         self.traversal.collect_finished(&mut self.groups[group], settings.output_speedup > 1);
     }
 
     pub fn prefetch(&self) {
         prefetch(&self.pointers.0);
-        self.groups.iter().for_each(|group| prefetch(&group.0));
+        self.groups.0.iter().for_each(|group| prefetch(&group.0));
     }
 
     /// The connections that must ask for the switch to move their next flit.
     pub fn contenders(&self) -> impl Iterator<Item = &Connection> {
-        self.groups.iter().flat_map(|group| &group.0).chain(self.forming.iter())
+        self.groups.0.iter().flat_map(|group| &group.0).chain(self.forming.iter())
     }
 
     /// Every connection.
@@ -191,41 +238,15 @@ impl Switch {
 
 #[inline]
 fn distribute(
-    new: impl Iterator<Item = Connection>,
-    groups: &mut [Table<Connection>],
+    new: &[Connection],
+    groups: &mut Records<Table<Connection>>,
     shift: u32,
     buffers: &Buffers,
 ) {
+    let links = &*buffers.ports.links;
     for connection in new {
-        groups[(buffers.ports.links[connection.from.link].target >> shift) as usize]
-            .0
-            .push(connection);
-    }
-}
-
-/// A switch whose allocator is two ranks of round-robin arbiters.
-struct TwoRanks<'a> {
-    connections: &'a mut Records<Connection>,
-    pointers: &'a mut Records<Pointers>,
-    buffers: &'a mut Buffers,
-    allocator: &'a mut Allocator,
-    traversal: &'a mut Traversal,
-}
-
-impl TwoRanks<'_> {
-    #[inline(always)]
-    fn run(self, link_admits: impl Fn(&Connection) -> bool) {
-        let Self { connections, pointers, buffers, allocator, traversal } = self;
-        let counts = &mut *buffers.counts;
-        let wins = match buffers.settings.allocator {
-            AllocatorKind::Islip => {
-                outputs_first(connections, pointers, counts, allocator, link_admits)
-            }
-            _ => inputs_first(connections, pointers, counts, allocator, link_admits),
-        };
-        traversal.fill(wins.map(|win| Spot(win.bidder)), connections, counts, move |winner| {
-            Pointers::pass(pointers, winner.at);
-        });
+        let group = &mut groups[links[connection.from.link].target >> shift];
+        group.0.extend_from_slice(std::slice::from_ref(connection));
     }
 }
 

@@ -176,11 +176,7 @@ impl Trains {
         Picker::fill([&mut traversal.announcing], count, |[announcing]| {
             Picker::fill([to, from], count, |[to, from]| {
                 for connection in &mut *boarding {
-                    let is_head =
-                        connection.next_flit.wrapping_add(1) == connection.announcing_flit;
-                    announcing.keep_if(is_head, connection.packet);
-                    connection.next_flit = connection.next_flit.wrapping_add(flits);
-                    counts[connection.to.lane].credits -= flits;
+                    announcing.keep_if(connection.advance(flits, counts), connection.packet);
                     to.push(connection.to.lane);
                     from.push(connection.from.lane);
                     Pointers::pass(pointers, connection.at);
@@ -197,7 +193,6 @@ impl Trains {
     pub fn ride(
         &mut self,
         tick: Tick,
-        settings: &RouterSettings,
         traversal: &mut Traversal,
         forming: &mut Calendar<Connection>,
     ) {
@@ -205,10 +200,6 @@ impl Trains {
         traversal.moves.to.extend_from_slice(&self.lanes.to[self.first_riding..]);
         traversal.moves.from.extend_from_slice(&self.lanes.from[self.first_riding..]);
         self.first_riding += ending.len();
-        if settings.announces_tails() && self.plan.flits > 1 {
-            let tails = ending.iter().filter(|it| it.next_flit == it.announcing_flit);
-            traversal.announcing.extend(tails.map(|it| it.packet));
-        }
         if are_partial {
             forming.extend(tick + 1, |going_on| {
                 split(ending, [going_on, &mut traversal.finished], Connection::is_finished);

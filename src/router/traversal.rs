@@ -3,15 +3,15 @@
 use super::connection::Connection;
 use super::lanes::Counts;
 use super::packets::Handle;
+use super::ports::Link;
 use crate::link::wires::Moves;
-use crate::table::{Picker, Records, Spot, Table, partition};
+use crate::table::{Picker, Records, Spot, Table, partition, retain};
 
 /// What moved in one cycle.
 #[derive(Debug, Default)]
 pub(crate) struct Traversal {
     pub moves: Moves,
-    /// The packets whose next router should now hear of them: their head has just been sent or, in
-    /// store-and-forward, their tail.
+    /// The packets whose next router should now hear of them: their heads have just been sent.
     pub announcing: Vec<Handle>,
     /// The connections whose tails have just moved.
     pub finished: Vec<Connection>,
@@ -40,14 +40,20 @@ impl Traversal {
                     move_pointers(connection);
                     from.push(connection.from.lane);
                     to.push(connection.to.lane);
-                    counts[connection.to.lane].credits -= 1;
-                    let next_flit = connection.next_flit.wrapping_add(1);
-                    connection.next_flit = next_flit;
-                    finishing.keep_if(next_flit == connection.end_flit, spot);
-                    announcing.keep_if(next_flit == connection.announcing_flit, connection.packet);
+                    let is_head = connection.advance(1, counts);
+                    finishing.keep_if(connection.is_finished(), spot);
+                    announcing.keep_if(is_head, connection.packet);
                 }
             });
         });
+    }
+
+    /// In store-and-forward a router hears of a packet as its tail is sent, and not its head.
+    #[inline(never)]
+    pub fn announce_tails(&mut self, links: &Records<Link>) {
+        let tails = self.finished.iter().filter(|it| !links[it.to.link].ejects());
+        self.announcing.clear();
+        self.announcing.extend(tails.map(|it| it.packet));
     }
 
     /// Takes the connections that have just finished out of the group that was filled from. With output
@@ -55,19 +61,13 @@ impl Traversal {
     #[inline(always)]
     pub(super) fn collect_finished(&mut self, connections: &mut Table<Connection>, in_order: bool) {
         let Self { finishing, finished, .. } = self;
+        if finishing.is_empty() {
+            return;
+        }
         if 2 * finishing.len() > connections.0.len() && !in_order {
             return take_finished(&mut connections.0, finished);
         }
-        let records = &**connections;
-        finished.extend(finishing.iter().map(|&spot| records[spot]));
-        for &spot in &*finishing {
-            // Only a live connection may fill a hole, or a later spot would miss its own.
-            while connections.0.pop_if(|last| last.is_finished()).is_some() {}
-            if spot < Records::<Connection>::spot(connections.0.len()) {
-                connections[spot] = connections.0[connections.0.len() - 1];
-                connections.0.pop();
-            }
-        }
+        take_spots(connections, finishing, finished);
     }
 }
 
@@ -75,4 +75,30 @@ impl Traversal {
 #[inline(never)]
 fn take_finished(connections: &mut Vec<Connection>, finished: &mut Vec<Connection>) {
     partition(connections, finished, Connection::is_finished);
+}
+
+/// Otherwise the last connections fill the holes, without a branch.
+#[inline(never)]
+fn take_spots(
+    connections: &mut Table<Connection>,
+    spots: &mut Vec<Spot>,
+    finished: &mut Vec<Connection>,
+) {
+    let (kept, records) = (connections.0.len() - spots.len(), &mut **connections);
+    let (end, count) = (Records::<Connection>::spot(kept), spots.len());
+    Picker::fill([finished], count, |[finished]| {
+        retain(spots, |spot| {
+            finished.push(records[spot]);
+            spot < end
+        });
+    });
+    // A finished one is copied too, and then overwritten or cut off.
+    spots.push(end);
+    let (holes, mut filled) = (Records::of(spots), 0);
+    for index in kept..kept + count {
+        let last = records[Records::<Connection>::spot(index)];
+        records[holes[filled]] = last;
+        filled += u32::from(!last.is_finished());
+    }
+    connections.0.truncate(kept);
 }

@@ -231,7 +231,7 @@ fn grant<const MOVES_POINTERS: bool>(
         true => connect(picks, packets, &ports.links, granted, Crosspoint::without_speedup),
         false => connect(picks, packets, &ports.links, granted, |way| speedup.crosspoint(way)),
     }
-    take_lanes::<MOVES_POINTERS>(&granted[first..], packets, turns, free, settings.vcs);
+    take_lanes::<MOVES_POINTERS>(&mut granted[first..], packets, turns, free, settings.vcs);
 }
 
 /// Appends a connection for each pick.
@@ -253,8 +253,9 @@ fn connect(
                 at: cross(Way { from_link: at.link, to_link: link, seat, packet }),
                 packet,
                 next_flit: position,
-                announcing_flit: position.wrapping_add(links[link].announcing_flit(flits)),
                 end_flit: position.wrapping_add(flits),
+                onward: links[link].onward,
+                to_vc: 0,
             });
         }
     });
@@ -263,13 +264,13 @@ fn connect(
 /// Marks the lanes of new connections as held, and moves their heads on to them.
 #[inline(never)]
 fn take_lanes<const MOVES_POINTERS: bool>(
-    granted: &[Connection],
+    granted: &mut [Connection],
     packets: &mut Records<Packet>,
     turns: &mut Records<Turns>,
     free: &mut Records<VcMask>,
     vcs: u32,
 ) {
-    for &Connection { from, to, packet, .. } in granted {
+    for &mut Connection { from, to, packet, ref mut to_vc, .. } in granted {
         let Packet { suitor, routers, .. } = &mut packets[packet];
         if MOVES_POINTERS {
             turns[from.lane].next_output = to.lane + 1;
@@ -277,6 +278,7 @@ fn take_lanes<const MOVES_POINTERS: bool>(
         }
         let vc = to.vc(vcs);
         (suitor.at, suitor.link, suitor.seat) = (to, Suitor::GRANTED, Seat::new(0, vc));
+        *to_vc = vc as u16;
         *routers = routers.wrapping_add(1);
         free[to.link].0 ^= 1 << vc;
     }

@@ -132,7 +132,7 @@ impl Journal {
     pub fn crossings(
         &mut self,
         (now, tick): (Cycle, Tick),
-        group: usize,
+        group: u32,
         counters: &Counters,
         engine: &Engine,
     ) {

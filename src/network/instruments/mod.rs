@@ -125,7 +125,7 @@ impl Instruments {
             stalls::sources_before(from, engine, &mut self.sources_before);
             self.note_sources(at_sources, engine);
             self.note_heads(in_routers, engine);
-            for group in 0..engine.switch.groups.len() {
+            for group in 0..engine.switch.groups.0.len() as u32 {
                 self.note_connections(in_routers, clock.first_tick(from), group, engine);
             }
         }
@@ -160,7 +160,7 @@ impl Instruments {
 
     /// Before switch allocation in one group.
     #[inline(always)]
-    pub fn before_switch(&mut self, group: usize, engine: &Engine) {
+    pub fn before_switch(&mut self, group: u32, engine: &Engine) {
         if let Some(counters) = self.counters.as_mut().filter(|counters| counters.is_plain()) {
             counters.count_requests(&engine.switch.groups[group].0, &engine.buffers.counts);
         }
@@ -175,7 +175,7 @@ impl Instruments {
     }
 
     /// After switch allocation in one group, before its winners' flits go onto the wires.
-    pub fn after_switch(&mut self, (now, tick): (Cycle, Tick), group: usize, engine: &Engine) {
+    pub fn after_switch(&mut self, (now, tick): (Cycle, Tick), group: u32, engine: &Engine) {
         let moves = &engine.switch.traversal.moves;
         let first = std::mem::replace(&mut self.seen_moves, moves.to.len());
         self.occupancy.iter_mut().for_each(|it| it.leave(now, &moves.from[first..]));
@@ -222,7 +222,7 @@ impl Instruments {
         stalls::heads(engine).for_each(|it| note(counters, journal, it, span, engine));
     }
 
-    fn note_connections(&mut self, span: Span, tick: Tick, group: usize, engine: &Engine) {
+    fn note_connections(&mut self, span: Span, tick: Tick, group: u32, engine: &Engine) {
         let Self { counters: Some(counters), journal, stalled, .. } = self else { return };
         let connections = &*engine.switch.groups[group];
         stalls::list_stalled(connections, engine, |it| counters.has_moved(it, tick), stalled);
