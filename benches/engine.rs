@@ -53,7 +53,8 @@ fn tiles(criterion: &mut Criterion) {
     ];
     for (row, tiles, threads) in rows {
         let name = format!("{}, tiles: {tiles}, threads: {threads}", row.case().name);
-        let tiling = Tiling { tiles, parallel_flit_hops: (threads > 1).then_some(0) };
+        let tiling =
+            Tiling { tiles, parallel_flit_hops: (threads > 1).then_some(0), ..Tiling::WHOLE };
         // A `Criterion` stays on its thread, so each row in the pool has its own.
         match threads {
             1 => time_flit_hop(criterion, &Case { name, ..row.case() }, Some(tiling)),

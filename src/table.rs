@@ -289,9 +289,13 @@ pub(crate) fn partition<T: Copy>(
 
 /// Appends each item to the second list if it passes a test and else to the first, without a branch.
 #[inline(always)]
-pub(crate) fn split<T: Copy>(items: &[T], lists: [&mut Vec<T>; 2], passes: impl Fn(&T) -> bool) {
+pub(crate) fn split<'a, T: Copy + 'a>(
+    items: impl ExactSizeIterator<Item = &'a T>,
+    lists: [&mut Vec<T>; 2],
+    passes: impl Fn(&T) -> bool,
+) {
     Picker::fill(lists, items.len(), |[failing, passing]| {
         // SAFETY: each item is a reference.
-        items.iter().for_each(|item| unsafe { failing.share(passing, passes(item), item) });
+        items.for_each(|item| unsafe { failing.share(passing, passes(item), item) });
     });
 }

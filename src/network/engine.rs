@@ -9,7 +9,7 @@ use super::instruments::Instruments;
 use super::sinks::Sinks;
 use super::sources::Sources;
 use super::{Events, Limits, Network, NetworkSpec, Offer};
-use crate::link::lane::LaneRef;
+use crate::link::lane::{LaneId, LaneRef};
 use crate::link::timing::LinkKind;
 use crate::link::wires::{Departure, WireRules, Wires};
 use crate::random::Seed;
@@ -54,6 +54,7 @@ impl Engine {
         region: Region,
         rules: &WireRules,
         border: Border,
+        bank_turn_ticks: Option<u32>,
     ) -> Self {
         let NetworkSpec { topology, routing, router, endpoint, .. } = spec;
         let wires = Wires::new(topology, &region, &spec.link, rules);
@@ -73,7 +74,7 @@ impl Engine {
                 Seed::new(seed, "selector"),
             ),
             vc_allocation: VcAllocation::new(&buffers),
-            switch: Switch::new(&buffers, &wires, foresight),
+            switch: Switch::new(&buffers, &wires, foresight, bank_turn_ticks),
             sinks: Sinks::new(spec, &region, wires.longest_cycles()),
             region,
             wires,
@@ -117,11 +118,17 @@ impl Engine {
         events: &mut Events,
     ) -> bool {
         self.observe(|it, engine| it.begin_cycle(now, engine));
-        let Self { sources, wires, buffers, .. } = self;
+        let Self { sources, wires, buffers, switch, .. } = self;
         let counts = &mut *buffers.counts;
-        wires.land_flits(now, |lane| {
-            counts[lane].arrived_flits = counts[lane].arrived_flits.wrapping_add(1)
-        });
+        let mut count =
+            |lane: LaneId| counts[lane].arrived_flits = counts[lane].arrived_flits.wrapping_add(1);
+        match switch.banks.as_mut().map(|banks| banks.landing()) {
+            Some(mut land) => wires.land_flits(now, |lane| {
+                count(lane);
+                land(lane);
+            }),
+            None => wires.land_flits(now, count),
+        }
         wires.land_credits(now, |lane| counts[lane].credits += 1);
 
         sources.admit(now, buffers);
@@ -140,7 +147,24 @@ impl Engine {
 
     #[inline(never)]
     fn run_routers(&mut self, time: (Cycle, Tick), allocator: &mut Allocator) -> bool {
+        if self.switch.wants_change() {
+            self.change_over(time.1);
+        }
         self.allocate_vcs(time, allocator) | self.cross_switches(time, allocator)
+    }
+
+    /// Goes over from lists to banks, or back. Only trains need the count of demand.
+    #[cold]
+    fn change_over(&mut self, tick: Tick) {
+        let Self { switch, buffers, sources, border, .. } = self;
+        switch.change_over(tick, buffers);
+        buffers.demand = Demand::default();
+        if let Some(trains) = switch.trains.as_mut().filter(|_| switch.banks.is_none()) {
+            trains.resume();
+            count_demand(buffers, border);
+            let known = (&*buffers.packets.records, buffers.settings.announces_tails());
+            buffers.demand.recount(known, switch.connections(), sources.unfinished_links());
+        }
     }
 
     /// Takes heads from the fronts of their lanes to connections. Returns whether any got one.
@@ -163,8 +187,13 @@ impl Engine {
     #[inline(always)]
     fn cross_switches(&mut self, (now, tick): (Cycle, Tick), allocator: &mut Allocator) -> bool {
         self.switch.run_trains(tick, &mut self.buffers);
+        let has_banks = self.switch.banks.is_some();
+        if has_banks {
+            self.observe(|it, engine| it.before_banks(engine));
+            self.switch.step_banks(tick, &mut self.buffers);
+        }
         self.observe(|it, engine| it.after_trains(now, engine));
-        for group in 0..self.switch.groups.0.len() as u32 {
+        for group in 0..if has_banks { 0 } else { self.switch.groups.0.len() as u32 } {
             if self.switch.is_idle(group, &self.vc_allocation) {
                 continue;
             }
@@ -180,6 +209,7 @@ impl Engine {
             return false;
         }
         self.new_flit_hops += moves.to.len() as u64;
+        switch.gauge.iter_mut().for_each(|gauge| gauge.flit_hops += moves.to.len() as u64);
         let sent =
             router.clock.cycle_after(tick, router.switch_alloc_cycles + router.crossbar_cycles);
         let credits = router.clock.cycle_after(tick, router.switch_alloc_cycles);

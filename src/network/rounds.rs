@@ -48,7 +48,14 @@ impl Rounds {
             let own = index % regions.len();
             let (place, vcs) = ((&regions[..], own as u32), spec.router.vcs);
             let border = Border::new(&spec.topology, place, link_bits, vcs, lookahead_cycles);
-            Tile::new(Engine::new(spec, seed, regions[own].clone(), &rules, border))
+            Tile::new(Engine::new(
+                spec,
+                seed,
+                regions[own].clone(),
+                &rules,
+                border,
+                tiling.bank_turn_ticks,
+            ))
         };
         let indices = 0..regions.len() * spec.physical_networks() as usize;
         let (tiles, threads) = match tiling.parallel_flit_hops {

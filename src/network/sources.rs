@@ -357,6 +357,11 @@ impl Sources {
         }
     }
 
+    /// The links on which a router has heard of a packet whose tail has not been sent.
+    pub fn unfinished_links(&self) -> impl Iterator<Item = LinkId> {
+        self.sending.iter().filter(|it| it.is_announced).map(|it| it.to.link)
+    }
+
     /// The packets behind the one that a node's queue is sending or starting.
     pub fn queued(
         &self,

@@ -22,11 +22,13 @@ pub struct Tiling {
     pub tiles: u32,
     /// After a round of this many flit-hops, the next runs on the threads of rayon's current pool.
     pub parallel_flit_hops: Option<u64>,
+    /// Makes switches work in lists and in banks for this many ticks each, whatever the load.
+    pub bank_turn_ticks: Option<u32>,
 }
 
 impl Tiling {
     /// One tile, on the caller's thread.
-    pub const WHOLE: Self = Self { tiles: 1, parallel_flit_hops: None };
+    pub const WHOLE: Self = Self { tiles: 1, parallel_flit_hops: None, bank_turn_ticks: None };
 
     /// Tiles that fit the cache, and equally many for each thread.
     pub fn new(spec: &NetworkSpec, threads: usize) -> Self {
@@ -36,6 +38,7 @@ impl Tiling {
         Self {
             tiles: for_cache.min(MOST_CACHED_TILES).next_multiple_of(threads as u64) as u32,
             parallel_flit_hops: (threads > 1).then_some(PARALLEL_FLIT_HOPS),
+            ..Self::WHOLE
         }
     }
 

@@ -53,6 +53,29 @@ impl Demand {
         }
     }
 
+    /// Fills a new count with the packets that are already in the routers: those that wait for a VC,
+    /// the `connections`, and the tails that are still to be sent on the links of some `sources`.
+    pub fn recount<'a>(
+        &mut self,
+        (packets, announces_tails): (&Records<Packet>, bool),
+        connections: impl Iterator<Item = &'a Connection>,
+        sources: impl Iterator<Item = LinkId>,
+    ) {
+        let Some(claims) = self.counted() else { return };
+        let mut count = |from: LinkId, to: LinkId| {
+            claims[from].present += 2;
+            claims[to].wanting += 1;
+        };
+        let mut unfinished: Vec<_> = sources.collect();
+        for &Connection { from, to, onward, .. } in connections {
+            count(from.link, to.link);
+            unfinished.extend((!onward.is_announced && !announces_tails).then_some(to.link));
+        }
+        let suitors = packets.0.iter().map(|packet| &packet.suitor);
+        suitors.filter(|it| !it.is_granted()).for_each(|it| count(it.at.link, it.link));
+        unfinished.into_iter().for_each(|link| claims[link].present += 1);
+    }
+
     /// A source has sent a tail.
     #[inline(always)]
     pub fn complete(&mut self, input: LinkId) {

@@ -5,6 +5,7 @@
 
 pub(crate) mod allocator;
 pub(crate) mod arbiter;
+pub(crate) mod banks;
 pub(crate) mod buffers;
 pub(crate) mod clock;
 pub(crate) mod connection;

@@ -47,6 +47,13 @@ pub(crate) struct Packet {
     pub destination: NodeId,
 }
 
+impl Packet {
+    /// It wants no link, like one that has been delivered or has not yet been routed.
+    fn vacant() -> Self {
+        Self { suitor: Suitor { link: Suitor::GRANTED, ..Suitor::default() }, ..Self::default() }
+    }
+}
+
 /// What only its two ends need.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Label {
@@ -64,7 +71,7 @@ pub(crate) struct Packets {
 
 impl Packets {
     pub fn new() -> Self {
-        let (records, labels) = (Table(vec![Packet::default()]), Table(vec![Label::default()]));
+        let (records, labels) = (Table(vec![Packet::vacant()]), Table(vec![Label::default()]));
         Self { records, labels, free: Vec::new() }
     }
 
@@ -78,7 +85,7 @@ impl Packets {
     fn grow(&mut self) -> Handle {
         let index = self.records.0.len();
         assert!(index < Records::<Packet>::MOST_SPOTS, "there are too many packets at once");
-        self.records.0.push(Packet::default());
+        self.records.0.push(Packet::vacant());
         self.labels.0.push(Label::default());
         Records::<Packet>::spot(index)
     }

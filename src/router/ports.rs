@@ -12,7 +12,7 @@ use crate::units::{LinkId, PortId, RouterId};
 pub(crate) struct Link {
     /// The router at the far end, or the topology's node if the link `ejects`.
     pub target: u32,
-    /// The input port at the far end.
+    /// The input port at the far end, or all ones if that is no router.
     pub arrival: PortId,
     pub onward: Onward,
 }
@@ -61,6 +61,11 @@ impl Ports {
         self.first_outputs[router]..self.first_outputs[router + 1]
     }
 
+    /// Every link that leaves a router, with that router.
+    pub fn all_outputs(&self) -> impl Iterator<Item = (RouterId, LinkId)> {
+        (0..self.routers()).flat_map(|router| self.outputs(router).map(move |link| (router, link)))
+    }
+
     /// The first output of the router to which a link leads, or 0 if it leads to a node.
     pub fn first_output_after(&self, link: &Link) -> LinkId {
         if link.ejects() { 0 } else { self.first_outputs[link.target] }
@@ -82,10 +87,16 @@ impl Link {
         !self.onward.is_announced
     }
 
+    /// The router and the port at which it arrives, if any.
+    pub fn entry(&self) -> Option<(RouterId, PortId)> {
+        (self.arrival != PortId::MAX).then_some((self.target, self.arrival))
+    }
+
     fn new(topology: &Topology, region: &Region, id: LinkId) -> Self {
         let sent = region.sent_on(topology, id);
         let leaves = sent.is_some_and(|link| region.foreign_target(topology, link).is_some());
-        let link = Self { target: 0, arrival: 0, onward: Onward { is_announced: true, leaves } };
+        let link =
+            Self { target: 0, arrival: PortId::MAX, onward: Onward { is_announced: true, leaves } };
         match region.received_on(topology, id).map_or(Target::Unused, |it| topology.target(it)) {
             Target::Unused => link,
             Target::Node(node) => {

@@ -2,6 +2,7 @@
 
 use super::allocator::Allocator;
 use super::arbiter::{Bid, Wins};
+use super::banks::{Banks, Gauge};
 use super::buffers::Buffers;
 use super::clock::Tick;
 use super::connection::Connection;
@@ -15,7 +16,7 @@ use super::vc_allocation::VcAllocation;
 use super::{AllocatorKind, RouterSettings};
 use crate::calendar::Calendar;
 use crate::link::wires::Wires;
-use crate::table::{Records, Spot, Table, prefetch};
+use crate::table::{Records, Spot, Table, partition, prefetch};
 use crate::units::Cycle;
 
 /// A group of about this many connections stays in the cache from one loop to the next.
@@ -34,20 +35,33 @@ pub(crate) struct Switch {
     links_can_refuse: bool,
     options: Option<SwitchOptions>,
     pub trains: Option<Trains>,
+    /// Absent where there can be no banks.
+    pub gauge: Option<Gauge>,
+    /// While there are banks, the one group has only the connections that lack a credit.
+    pub banks: Option<Box<Banks>>,
     /// Connections on their way to their groups.
     sorting: Vec<Connection>,
     pub traversal: Traversal,
 }
 
 impl Switch {
-    pub fn new(buffers: &Buffers, wires: &Wires, foresight: Option<Foresight>) -> Self {
+    pub fn new(
+        buffers: &Buffers,
+        wires: &Wires,
+        foresight: Option<Foresight>,
+        bank_turn_ticks: Option<u32>,
+    ) -> Self {
+        let options = SwitchOptions::new(buffers);
+        let is_plain = options.is_none() && !wires.can_refuse();
         Self {
+            gauge: is_plain.then(|| Gauge::new(buffers, bank_turn_ticks)).flatten(),
+            banks: None,
             forming: Calendar::new(buffers.settings.vc_alloc_cycles.into()),
             groups: Table(vec![Table::default()]),
             group_shift: u32::BITS - 1,
             pointers: Pointers::all(buffers),
             links_can_refuse: wires.can_refuse(),
-            options: SwitchOptions::new(buffers),
+            options,
             trains: foresight.map(Trains::new),
             sorting: Vec::new(),
             traversal: Traversal::default(),
@@ -61,7 +75,15 @@ impl Switch {
         if !buffers.settings.speculative && !granted.is_empty() {
             self.forming.append(tick + Tick::from(buffers.settings.vc_alloc_cycles), granted);
         }
-        let Self { forming, groups, trains, sorting, .. } = self;
+        let Self { forming, groups, trains, banks, sorting, .. } = self;
+        if let Some(banks) = banks {
+            let (formed, starved) = (forming.due(tick), &mut groups[0].0);
+            if !starved.is_empty() {
+                partition(starved, formed, |it| it.has_credit(&buffers.counts));
+            }
+            banks.admit(formed, &buffers.counts, starved);
+            return formed.clear();
+        }
         if let Some(trains) = trains.as_mut().filter(|it| it.calls_again(tick)) {
             for group in &mut groups.0 {
                 trains.select(tick, &group.0, sorting, buffers);
@@ -85,6 +107,31 @@ impl Switch {
         if !is_one_group {
             self.sort_into_groups(buffers);
         }
+    }
+
+    /// Counts a tick, and says whether it is time to [change over](Self::change_over).
+    #[inline(always)]
+    pub fn wants_change(&mut self) -> bool {
+        self.gauge.as_mut().is_some_and(|gauge| gauge.wants_change(self.banks.is_some()))
+    }
+
+    /// Goes over from lists to banks, or back. Every connection forms anew.
+    pub fn change_over(&mut self, tick: Tick, buffers: &Buffers) {
+        let formed = self.forming.due(tick);
+        formed.extend(self.groups.0.drain(..).flat_map(|group| group.0));
+        (self.groups, self.group_shift) = (Table(vec![Table::default()]), u32::BITS - 1);
+        if let Some(banks) = self.banks.take() {
+            banks.close(&mut self.pointers, &buffers.ports, formed);
+        } else if let Some(gauge) = &self.gauge {
+            self.banks = Some(Box::new(Banks::open(gauge, &self.pointers, &buffers.ports)));
+        }
+    }
+
+    /// Moves a flit for each match in the banks.
+    #[inline(always)]
+    pub fn step_banks(&mut self, tick: Tick, buffers: &mut Buffers) {
+        let Self { banks: Some(banks), traversal, forming, .. } = self else { return };
+        forming.extend(tick + 1, |going_on| banks.step(&mut buffers.counts, traversal, going_on));
     }
 
     #[inline(never)]
@@ -221,18 +268,22 @@ impl Switch {
     }
 
     pub fn prefetch(&self) {
-        prefetch(&self.pointers.0);
+        match &self.banks {
+            Some(banks) => banks.prefetch(),
+            None => prefetch(&self.pointers.0),
+        }
         self.groups.0.iter().for_each(|group| prefetch(&group.0));
     }
 
-    /// The connections that must ask for the switch to move their next flit.
+    /// The connections that are not known to have a credit for their next flit.
     pub fn contenders(&self) -> impl Iterator<Item = &Connection> {
         self.groups.0.iter().flat_map(|group| &group.0).chain(self.forming.iter())
     }
 
     /// Every connection.
     pub fn connections(&self) -> impl Iterator<Item = &Connection> {
-        self.contenders().chain(self.trains.iter().flat_map(Trains::connections))
+        let banked = self.banks.iter().flat_map(|banks| banks.connections());
+        self.contenders().chain(self.trains.iter().flat_map(Trains::connections)).chain(banked)
     }
 }
 

@@ -105,6 +105,11 @@ impl Trains {
         }
     }
 
+    /// Ends any rest.
+    pub fn resume(&mut self) {
+        (self.gain, self.rest_until) = (0, 0);
+    }
+
     /// Whether no connection is riding or about to.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
@@ -202,7 +207,7 @@ impl Trains {
         self.first_riding += ending.len();
         if are_partial {
             forming.extend(tick + 1, |going_on| {
-                split(ending, [going_on, &mut traversal.finished], Connection::is_finished);
+                split(ending.iter(), [going_on, &mut traversal.finished], Connection::is_finished);
             });
             ending.clear();
         } else {
@@ -228,7 +233,7 @@ fn select<const IS_WHOLE: bool>(
     (claims, counts): (&Records<Claims>, &Records<Counts>),
     lists: [&mut Vec<Connection>; 2],
 ) {
-    split(candidates, lists, |it| {
+    split(candidates.iter(), lists, |it| {
         let mut ready = it.end_flit.wrapping_sub(it.next_flit).min(counts[it.to.lane].credits);
         if !IS_WHOLE {
             ready = ready.min(counts[it.from.lane].arrived_flits.wrapping_sub(it.next_flit));

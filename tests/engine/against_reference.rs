@@ -143,8 +143,10 @@ fn compare(arguments: &str, seed: u64, packets: u64) {
         (request.role == Role::Request).then_some(reply)
     };
 
-    // Half of the networks are one tile.
-    let tiling = Tiling { tiles: [1, 1, 1, 2, 3, 64][(seed % 6) as usize], ..Tiling::WHOLE };
+    // Half of the networks are one tile. All are too small for banks, unless made to use them.
+    let tiles = [1, 1, 1, 2, 3, 64][(seed % 6) as usize];
+    let bank_turn_ticks = [None, Some(1), Some(7), Some(40)][(seed / 6 % 4) as usize];
+    let tiling = Tiling { tiles, bank_turn_ticks, ..Tiling::WHOLE };
     let (mut network, mut events, mut journeys) =
         (Network::tiled(&spec, seed, tiling), Events::default(), Journeys::new());
     offers.iter().for_each(|&offer| network.offer(offer));

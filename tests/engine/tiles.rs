@@ -55,8 +55,12 @@ fn every_kind_of_workload_runs_the_same_in_tiles_on_more_threads_than_cores() {
         let scenario = scenario(arguments);
         let (whole, _) = history(&scenario, Tiling::WHOLE);
         for (tiles, parallel_flit_hops) in [(2, None), (7, Some(0)), (1000, Some(20))] {
-            let (tiled, count) =
-                pool.install(|| history(&scenario, Tiling { tiles, parallel_flit_hops }));
+            let (tiled, count) = pool.install(|| {
+                history(
+                    &scenario,
+                    Tiling { tiles, parallel_flit_hops, bank_turn_ticks: Some(tiles * 7) },
+                )
+            });
             assert!(count > 1, "{arguments}: it was not cut");
             assert!(tiled == whole, "{arguments}: {tiles} tiles differ");
         }

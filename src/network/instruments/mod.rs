@@ -166,8 +166,19 @@ impl Instruments {
         }
     }
 
-    /// After the trains have moved their flits.
+    /// Before switch allocation in the banks.
+    pub fn before_banks(&mut self, engine: &mut Engine) {
+        self.before_switch(0, engine);
+        if let Some(banks) = engine.switch.banks.as_mut().filter(|_| self.counters.is_some()) {
+            banks.note_losers();
+        }
+    }
+
+    /// After the trains and the banks have moved their flits.
     pub fn after_trains(&mut self, now: Cycle, engine: &Engine) {
+        if let (Some(counters), Some(banks)) = (&mut self.counters, &engine.switch.banks) {
+            banks.losers().for_each(|it| counters.count_stall(it.to.link, Stall::LostSwitch, 1));
+        }
         let moves = &engine.switch.traversal.moves;
         self.seen_moves = moves.to.len();
         self.occupancy.iter_mut().for_each(|it| it.leave(now, &moves.from));
@@ -270,9 +281,10 @@ impl Network {
     pub(crate) fn attach(&mut self, wanted: Wanted) {
         for tile in self.rounds.tiles.iter_mut().filter(|_| wanted != Wanted::default()) {
             let instruments = Instruments::new(wanted, &tile.engine);
-            // A train's flits cannot be followed one by one.
+            // The flits of a train or a bank cannot be followed one by one.
             if instruments.counters.as_ref().is_some_and(|it| !it.is_plain()) {
                 (tile.engine.switch.trains, tile.engine.buffers.demand) = Default::default();
+                tile.engine.switch.gauge = None;
             }
             tile.engine.instruments = Some(Box::new(instruments));
         }

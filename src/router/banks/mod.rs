@@ -1,0 +1,229 @@
+//! The default switches of small and busy routers, 64 at a time in vectors of bytes.
+//!
+//! A *bank* costs the same in every tick however few flits move, so a [`Gauge`] decides when the
+//! connections are in banks and when in lists. No result depends on that. A connection enters with a
+//! *budget* of flits that it has credits for, and leaves when those have moved.
+
+mod gauge;
+mod outcome;
+mod round;
+mod rows;
+mod shape;
+
+use fearless_simd::{Level, dispatch};
+
+pub(crate) use gauge::Gauge;
+
+use super::arbiter::Seat;
+use super::connection::Connection;
+use super::lanes::Counts;
+use super::pointers::Pointers;
+use super::ports::Ports;
+use super::traversal::Traversal;
+use crate::link::lane::LaneId;
+use crate::table::{Picker, Records, Spot, Table, prefetch, split};
+use outcome::Outcome;
+use round::{Round, Rows};
+use rows::{FLITS, GUARD, HEAD, Row, Slot, WIDTH, narrow, widen};
+use shape::Shape;
+
+#[derive(Debug)]
+pub(crate) struct Banks {
+    level: Level,
+    shape: Shape,
+    rows: Rows,
+    /// By input lane. Those of nodes are in spare rows.
+    slots: Table<Slot>,
+    /// By slot, its connection.
+    spots: Table<Spot>,
+    /// Each as it will be when its budget is spent.
+    connections: Table<Connection>,
+    vacant: Vec<Spot>,
+    round: Round,
+    outcome: Outcome,
+}
+
+impl Banks {
+    /// Banks that go on from the lists' `pointers`.
+    pub(super) fn open(gauge: &Gauge, pointers: &Records<Pointers>, ports: &Ports) -> Self {
+        let shape = gauge.shape;
+        let (port_rows, lane_rows) = (shape.port_rows(), shape.port_rows() * shape.vcs);
+        let filled = |byte, count: u32| Table(vec![Row::of(byte); count as usize]);
+        let mut rows = Rows {
+            flits: filled(0, lane_rows + shape.vcs),
+            budgets: filled(0, lane_rows),
+            seats: (0..lane_rows).map(|row| Row::of((row % shape.vcs) as u8)).collect(),
+            last_seats: filled(GUARD, port_rows),
+            turns: [0, 1]
+                .map(|plane| filled(0, if plane < shape.planes() { port_rows } else { 0 })),
+        };
+        let mut slots = Vec::with_capacity(ports.links.0.len() * shape.vcs as usize);
+        for (id, link) in (0..).zip(&ports.links.0) {
+            let mut slot = Slot(port_rows * WIDTH + id % WIDTH);
+            if let Some((router, port)) = link.entry() {
+                slot = shape.port_slot(router, port.into());
+                rows.last_seats[slot] = narrow(pointers[id].as_input) | GUARD;
+            }
+            slots.extend((0..shape.vcs).map(|vc| shape.lane_slot(slot, vc)));
+        }
+        for (router, link) in ports.all_outputs() {
+            let (plane, bit) = shape.output_bit(link);
+            for port in pointers[link].as_output.port() + 1..shape.ports {
+                rows.turns[plane][shape.port_slot(router, port)] |= bit;
+            }
+        }
+        Self {
+            level: gauge.level,
+            shape,
+            rows,
+            slots: Table(slots),
+            spots: Table(vec![Spot(0); (lane_rows * WIDTH) as usize]),
+            connections: Table::default(),
+            vacant: Vec::new(),
+            round: Round::new(shape),
+            outcome: Outcome::default(),
+        }
+    }
+
+    /// Hands the pointers and the connections back.
+    pub(super) fn close(
+        &self,
+        pointers: &mut Records<Pointers>,
+        ports: &Ports,
+        connections: &mut Vec<Connection>,
+    ) {
+        let Self { shape, rows, .. } = self;
+        for (link, pointers) in ports.links.0.iter().zip(&mut pointers.0) {
+            if let Some((router, port)) = link.entry() {
+                let last = rows.last_seats[shape.port_slot(router, port.into())];
+                pointers.as_input = widen(last, ports.outputs(router).start);
+            }
+        }
+        for (router, link) in ports.all_outputs() {
+            let (plane, bit) = shape.output_bit(link);
+            let has_turn =
+                |&port: &u32| rows.turns[plane][shape.port_slot(router, port)] & bit != 0;
+            pointers[link].as_output = Seat::before((0..shape.ports).find(has_turn).unwrap_or(0));
+        }
+        connections.extend(self.budgets().map(|(it, flits)| Connection {
+            next_flit: it.next_flit.wrapping_sub(flits.into()),
+            ..*it
+        }));
+    }
+
+    /// Each connection, with what is left of its budget.
+    fn budgets(&self) -> impl Iterator<Item = (&Connection, u8)> {
+        let budgets = self.rows.budgets.0.iter().flat_map(|row| row.0).zip(&self.spots.0);
+        budgets.filter(|&(it, _)| it != 0).map(|(it, &spot)| (&self.connections[spot], it & FLITS))
+    }
+
+    pub fn connections(&self) -> impl Iterator<Item = &Connection> {
+        self.budgets().map(|(connection, _)| connection)
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.slots.0);
+        prefetch(&self.rows.flits.0);
+        prefetch(&self.rows.budgets.0);
+        prefetch(&self.rows.seats.0);
+        prefetch(&self.spots.0);
+        prefetch(&self.connections.0);
+    }
+
+    /// What to do with each flit that arrives.
+    #[inline(always)]
+    pub fn landing(&mut self) -> impl FnMut(LaneId) {
+        let (flits, slots) = (&mut *self.rows.flits, &*self.slots);
+        move |lane| flits[slots[lane]] = flits[slots[lane]].wrapping_add(1)
+    }
+
+    /// Takes in those of the `candidates` that have a credit, and appends the rest to `starved`.
+    #[inline(never)]
+    pub(super) fn admit(
+        &mut self,
+        candidates: &[Connection],
+        counts: &Records<Counts>,
+        starved: &mut Vec<Connection>,
+    ) {
+        while self.vacant.len() < candidates.len() {
+            self.vacant.push(Records::<Connection>::spot(self.connections.0.len()));
+            self.connections.0.push(candidates[0]);
+        }
+        let Rows { flits, budgets, seats, .. } = &mut self.rows;
+        let (flits, budgets, seats) = (&mut **flits, &mut **budgets, &mut **seats);
+        let (slots, spots, connections) = (&*self.slots, &mut *self.spots, &mut *self.connections);
+        let (vacancies, mut vacant) = (Records::of(&self.vacant), self.vacant.len() as u32);
+        for candidate in candidates {
+            let credits = counts[candidate.to.lane].credits;
+            if credits == 0 {
+                starved.extend_from_slice(std::slice::from_ref(candidate));
+                continue;
+            }
+            vacant -= 1;
+            let (slot, spot) = (slots[candidate.from.lane], vacancies[vacant]);
+            spots[slot.0] = spot;
+            let it = &mut connections[spot];
+            *it = *candidate;
+            let Connection { from, next_flit, end_flit, .. } = *candidate;
+            let budget = end_flit.wrapping_sub(next_flit).min(credits).min(FLITS.into());
+            it.next_flit = next_flit.wrapping_add(budget);
+            budgets[slot] = budget as u8 | (u8::from(candidate.onward.is_announced) * HEAD);
+            flits[slot] = counts[from.lane].arrived_flits.wrapping_sub(next_flit) as u8;
+            seats[slot] = narrow(candidate.at.at_input);
+        }
+        self.vacant.truncate(vacant as usize);
+    }
+
+    /// Matches inputs to outputs in every router, and moves a flit for each match. A connection whose
+    /// budget ends before its packet does is `going_on`.
+    #[inline(never)]
+    pub(super) fn step(
+        &mut self,
+        counts: &mut Records<Counts>,
+        Traversal { moves, announcing, finished, .. }: &mut Traversal,
+        going_on: &mut Vec<Connection>,
+    ) {
+        self.hold_round();
+        let Self {
+            outcome: Outcome { moved, heads, spent, .. }, spots, connections, vacant, ..
+        } = self;
+        let (spots, connections, moved) = (&**spots, &mut **connections, moved.take());
+        Picker::fill([&mut moves.to, &mut moves.from], moved.len(), |[to, from]| {
+            for connection in moved.iter().map(|&slot| &connections[spots[slot]]) {
+                counts[connection.to.lane].credits -= 1;
+                to.push(connection.to.lane);
+                from.push(connection.from.lane);
+            }
+        });
+        announcing.extend(heads.take().iter().map(|&slot| {
+            let connection = &mut connections[spots[slot]];
+            connection.onward.is_announced = false;
+            connection.packet
+        }));
+        let spent = spent.take();
+        Picker::fill([vacant], spent.len(), |[vacant]| {
+            let spent = spent.iter().map(|&slot| {
+                vacant.push(spots[slot]);
+                &connections[spots[slot]]
+            });
+            split(spent, [going_on, finished], Connection::is_finished);
+        });
+    }
+
+    #[inline(never)]
+    fn hold_round(&mut self) {
+        let Self { level, shape, rows, round, outcome, .. } = self;
+        outcome.lost.iter_mut().for_each(Vec::clear);
+        dispatch!(*level, simd => round.run(simd, *shape, rows, outcome));
+    }
+
+    /// Makes the steps from now on note their [`losers`](Self::losers).
+    pub fn note_losers(&mut self) {
+        self.outcome.lost.get_or_insert_default();
+    }
+
+    /// The connections that asked in the last step, and lost.
+    pub fn losers(&self) -> impl Iterator<Item = &Connection> {
+        self.outcome.lost.iter().flatten().map(|&slot| &self.connections[self.spots[slot]])
+    }
+}
