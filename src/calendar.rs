@@ -65,6 +65,13 @@ impl<T> Calendar<T> {
         }
     }
 
+    /// The items of a cycle, unless it is beyond the wheel.
+    #[inline(always)]
+    pub fn near(&mut self, due: Cycle) -> Option<&mut Vec<T>> {
+        let slot = self.slot_of(due);
+        self.is_near(due).then(|| &mut self.slots[slot])
+    }
+
     /// Lets `add` append items that are due in one cycle.
     #[inline(always)]
     pub fn extend(&mut self, due: Cycle, add: impl FnOnce(&mut Vec<T>)) {

@@ -41,6 +41,12 @@ impl<T> Records<T> {
         // SAFETY: `Records` is a transparent wrapper of the slice.
         unsafe { &*(std::ptr::from_ref(records) as *const Self) }
     }
+
+    #[inline(always)]
+    pub fn of_mut(records: &mut [T]) -> &mut Self {
+        // SAFETY: as for `of`.
+        unsafe { &mut *(std::ptr::from_mut(records) as *mut Self) }
+    }
 }
 
 impl<T> Deref for Table<T> {
@@ -54,8 +60,7 @@ impl<T> Deref for Table<T> {
 impl<T> DerefMut for Table<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Records<T> {
-        // SAFETY: as for `Records::of`.
-        unsafe { &mut *(std::ptr::from_mut(&mut self.0[..]) as *mut Records<T>) }
+        Records::of_mut(&mut self.0)
     }
 }
 
@@ -165,6 +170,12 @@ impl<T: Clone> Table<T> {
         records.for_each(|record| all.extend(std::iter::repeat_n(record, times as usize)));
         Self(all)
     }
+}
+
+/// Copies a record whole. An assignment is made field by field if some are also read.
+#[inline(always)]
+pub(crate) fn copy<T: Copy>(from: &T, to: &mut T) {
+    std::slice::from_mut(to).copy_from_slice(std::slice::from_ref(from));
 }
 
 /// Brings some records into the cache. It reads them, since a processor may drop mere hints when

@@ -6,9 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use imports::{Import, Sources, words};
 
-/// Folders whose files may import one another.
-const TANGLED: [&str; 2] = ["network", "router"];
-
 /// The modules of the page's diagram, each of which may import only those after it.
 fn order() -> Vec<&'static str> {
     let page = include_str!("../docs/architecture.md");
@@ -59,8 +56,7 @@ fn every_import_points_down() {
 
 #[test]
 fn no_siblings_import_each_other() {
-    let mut wrong = cycles(&Sources::of_flitsim());
-    wrong.retain(|import| !TANGLED.contains(&words(import).next().unwrap()));
+    let wrong = cycles(&Sources::of_flitsim());
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 

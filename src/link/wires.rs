@@ -308,16 +308,27 @@ impl Wires {
         moves.from.clear();
     }
 
-    /// Sends the flits that left a source in cycle `now`, and are on their links in the next. It
-    /// empties `sent`.
+    /// Lets `send` append the flits that leave the sources in cycle `now`, and are on their links in
+    /// the next. Returns whether there were any.
     #[inline(always)]
-    pub fn inject(&mut self, now: Cycle, sent: &mut Vec<LaneId>) {
-        if self.wires.0.is_empty() {
-            let delay = Cycle::from(self.usual[LinkKind::Injection as usize].flit_cycles);
-            self.flits.append(now + 1 + delay, sent);
-        } else {
-            self.send_all(now, now + 1, sent, false);
+    pub fn inject(&mut self, now: Cycle, send: impl FnOnce(&mut Vec<LaneId>)) -> bool {
+        let arrival = self.common_arrival(now + 1, LinkKind::Injection);
+        let lanes = match arrival.and_then(|due| self.flits.near(due)) {
+            Some(due) => due,
+            None => &mut self.picked,
+        };
+        let before = lanes.len();
+        send(lanes);
+        let any_sent = lanes.len() > before;
+        if !self.picked.is_empty() {
+            let mut lanes = std::mem::take(&mut self.picked);
+            match arrival {
+                Some(due) => self.flits.append(due, &mut lanes),
+                None => self.send_all(now, now + 1, &mut lanes, false),
+            }
+            self.picked = lanes;
         }
+        any_sent
     }
 
     /// Sends flits that reach their links in cycle `start`, and empties `lanes`. One that `queues` waits

@@ -5,11 +5,13 @@ mod border;
 mod engine;
 mod instruments;
 mod offers;
+mod readings;
 mod rounds;
 mod sinks;
 mod snapshot;
 mod sources;
 pub(crate) mod spec;
+mod stages;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -17,7 +19,8 @@ mod tiling;
 
 pub use crate::router::offer::{Offer, Role};
 pub use instruments::Stall;
-pub(crate) use instruments::{Arrivals, Detail, Entry, Event, Reading, Wanted};
+pub(crate) use instruments::{Detail, Entry, Event, Reading, Wanted};
+pub(crate) use readings::Arrivals;
 pub use snapshot::{Blocked, Wait};
 pub use spec::{EndpointSettings, NetworkSpec};
 #[doc(hidden)]
@@ -28,7 +31,6 @@ use std::sync::Arc;
 use crate::router::MOST_FLITS;
 use crate::topology::Topology;
 use crate::units::Cycle;
-use engine::Engine;
 use rounds::Rounds;
 use tile::Feed;
 

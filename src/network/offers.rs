@@ -1,13 +1,15 @@
 //! The packets that have been offered and are not yet due.
 
+use std::ops::RangeInclusive;
+
 use crate::calendar::Calendar;
 use crate::router::offer::Offer;
 use crate::table::Table;
 use crate::topology::region::Region;
 use crate::units::{Cycle, NodeId};
 
-/// Most packets are offered less than this far ahead.
-const USUAL_NOTICE_CYCLES: Cycle = 250;
+/// Most packets are offered less than this far ahead: more on a large network, whose load is lower.
+const USUAL_NOTICE_CYCLES: RangeInclusive<Cycle> = 250..=2000;
 
 /// Most nodes have one, so they are kept apart from the larger records of packets on their way.
 #[derive(Debug)]
@@ -29,7 +31,10 @@ impl Offers {
         Self {
             offers: Table(Vec::with_capacity(nodes)),
             vacant: Vec::new(),
-            offered: Calendar::new(USUAL_NOTICE_CYCLES),
+            offered: Calendar::new(
+                (nodes as Cycle / 2)
+                    .clamp(*USUAL_NOTICE_CYCLES.start(), *USUAL_NOTICE_CYCLES.end()),
+            ),
             preparing: Calendar::new(send_cycles),
             send_cycles,
             first_node: region.nodes.start,
@@ -50,12 +55,19 @@ impl Offers {
         u32::try_from(self.offers.0.len() - 1).expect("there are too many packets at once")
     }
 
-    /// Hands over those that are due in cycle `now`.
+    /// Whether there are any to [`take`](Self::take) in cycle `now`.
     #[inline(always)]
-    pub fn take(&mut self, now: Cycle, mut admit: impl FnMut(&Offer)) {
+    pub fn any_due(&mut self, now: Cycle) -> bool {
         if self.send_cycles > 0 {
             self.prepare(now);
+            return !self.preparing.due(now).is_empty();
         }
+        !self.offered.due(now).is_empty()
+    }
+
+    /// Hands them over.
+    #[inline(always)]
+    pub fn take(&mut self, now: Cycle, mut admit: impl FnMut(&Offer)) {
         let calendar = if self.send_cycles > 0 { &mut self.preparing } else { &mut self.offered };
         let due = calendar.due(now);
         for &index in &*due {

@@ -6,9 +6,9 @@ use std::sync::{Mutex, PoisonError, RwLock};
 use rayon::prelude::*;
 
 use super::border::Border;
-use super::engine::Engine;
+use super::stages::Stages;
 use super::tile::{Feed, Round, Tile};
-use super::{Events, NetworkSpec, Offer, Tiling};
+use super::{Events, Limits, NetworkSpec, Offer, Tiling};
 use crate::link::wires::WireRules;
 use crate::router::allocator::Allocator;
 use crate::topology::region::Region;
@@ -48,14 +48,17 @@ impl Rounds {
             let own = index % regions.len();
             let (place, vcs) = ((&regions[..], own as u32), spec.router.vcs);
             let border = Border::new(&spec.topology, place, link_bits, vcs, lookahead_cycles);
-            Tile::new(Engine::new(
-                spec,
-                seed,
-                regions[own].clone(),
-                &rules,
-                border,
-                tiling.bank_turn_ticks,
-            ))
+            Tile::new(
+                Limits::of(spec),
+                Stages::new(
+                    spec,
+                    seed,
+                    regions[own].clone(),
+                    &rules,
+                    border,
+                    tiling.bank_turn_ticks,
+                ),
+            )
         };
         let indices = 0..regions.len() * spec.physical_networks() as usize;
         let (tiles, threads) = match tiling.parallel_flit_hops {
@@ -113,7 +116,8 @@ impl Rounds {
         (self.posted, self.exported_until) = (end, round.exports.end);
         let is_parallel = self.parallel_flit_hops.is_some_and(|least| self.last_flit_hops >= least);
         let work = self.tiles.iter_mut().filter_map(|tile| {
-            let own = states.split_off_mut(..tile.engine.region.nodes.len()).unwrap_or_default();
+            let own =
+                states.split_off_mut(..tile.engine.stages.region.nodes.len()).unwrap_or_default();
             tile.takes_part(&round).then_some((tile, own))
         });
         if is_parallel {
@@ -143,7 +147,8 @@ impl Rounds {
                 moving_cycles |= tile.moving_cycles;
                 tile.last_flit_hops = std::mem::take(&mut tile.engine.new_flit_hops);
                 self.flit_hops += tile.last_flit_hops;
-                (0..tile.engine.border.neighbours.len()).for_each(|place| self.carry(index, place));
+                (0..tile.engine.stages.border.neighbours.len())
+                    .for_each(|place| self.carry(index, place));
             }
         }
         self.last_flit_hops = self.flit_hops - flit_hops_before;
@@ -152,7 +157,7 @@ impl Rounds {
 
     /// A tile with mail takes part in the next round, so every inbox is empty by now.
     fn carry(&mut self, from: usize, place: usize) {
-        let neighbour = &self.tiles[from].engine.border.neighbours[place];
+        let neighbour = &self.tiles[from].engine.stages.border.neighbours[place];
         let due_cycles = neighbour.outbox.first_due_cycles();
         if due_cycles.is_none() && !neighbour.outbox.has_packets() {
             return;
@@ -161,8 +166,8 @@ impl Rounds {
             (from - from % self.regions() + neighbour.region as usize, neighbour.place);
         let [from, to] = self.tiles.get_disjoint_mut([from, to]).expect("no tile borders itself");
         std::mem::swap(
-            &mut from.engine.border.neighbours[place].outbox,
-            &mut to.engine.border.neighbours[far_place].inbox,
+            &mut from.engine.stages.border.neighbours[place].outbox,
+            &mut to.engine.stages.border.neighbours[far_place].inbox,
         );
         to.has_mail = true;
         to.wake = due_cycles.map_or(to.wake, |cycles| to.wake.min(self.posted + cycles));

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Engine;
+use super::stages::Stages;
 use super::tile::Tile;
 use crate::link::lane::{LaneId, LaneRef};
 use crate::router::Buffering;
@@ -35,7 +35,7 @@ pub struct Wait {
 
 /// What the stages know, indexed for the snapshot.
 struct View<'a> {
-    network: &'a Engine,
+    network: &'a Stages,
     credits_in_flight: &'a FxHashMap<Channel, u32>,
     /// By output lane, the input lane that holds it.
     holders: FxHashMap<LaneId, LaneRef>,
@@ -47,19 +47,22 @@ struct View<'a> {
 /// have crossed their borders.
 pub(super) fn blocked(tiles: &[Tile], exported_until: Cycle) -> Vec<Blocked> {
     let mut credits_in_flight = FxHashMap::default();
-    for engine in tiles.iter().map(|tile| &tile.engine) {
-        let lane_ref = |lane| LaneRef { lane, link: lane / engine.buffers.settings.vcs };
+    for stages in tiles.iter().map(|tile| &tile.engine.stages) {
+        let lane_ref = |lane| LaneRef { lane, link: lane / stages.buffers.settings.vcs };
         let in_calendar =
-            engine.wires.credits_in_flight().map(|(due, lane)| match due < exported_until {
-                true => engine.output_channel(lane_ref(lane)),
-                false => engine.input_channel(lane_ref(lane)),
+            stages.wires.credits_in_flight().map(|(due, lane)| match due < exported_until {
+                true => stages.output_channel(lane_ref(lane)),
+                false => stages.input_channel(lane_ref(lane)),
             });
-        let in_mail = engine.border.credits_in_inboxes().map(lane_ref);
-        for channel in in_calendar.chain(in_mail.map(|lane| engine.output_channel(lane))) {
+        let in_mail = stages.border.credits_in_inboxes().map(lane_ref);
+        for channel in in_calendar.chain(in_mail.map(|lane| stages.output_channel(lane))) {
             *credits_in_flight.entry(channel).or_default() += 1;
         }
     }
-    tiles.iter().flat_map(|tile| blocked_in(&View::new(&tile.engine, &credits_in_flight))).collect()
+    tiles
+        .iter()
+        .flat_map(|tile| blocked_in(&View::new(&tile.engine.stages, &credits_in_flight)))
+        .collect()
 }
 
 fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
@@ -91,7 +94,7 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
 /// A multi-queue buffer has several fronts. It counts as blocked if all are, and then any one
 /// front's alternative would make room in it.
 fn keep_wholly_blocked(blocked: &mut Vec<Blocked>, view: &View<'_>) {
-    let Engine { switch, route_computation, buffers, .. } = view.network;
+    let Stages { switch, route_computation, buffers, .. } = view.network;
     let waiting = route_computation.waiting(buffers).map(|(packet, _)| packet);
     let heads =
         waiting.chain(buffers.asking.iter().copied()).map(|it| buffers.packets[it].suitor.at);
@@ -113,7 +116,7 @@ fn keep_wholly_blocked(blocked: &mut Vec<Blocked>, view: &View<'_>) {
 }
 
 impl<'a> View<'a> {
-    fn new(network: &'a Engine, credits_in_flight: &'a FxHashMap<Channel, u32>) -> Self {
+    fn new(network: &'a Stages, credits_in_flight: &'a FxHashMap<Channel, u32>) -> Self {
         let (buffers, sources) = (&network.buffers, &network.sources);
         let starting = sources.starting.iter().map(|&packet| (packet, None));
         let sending = sources.sending.iter().map(|sending| (sending.packet, Some(sending.to)));
@@ -189,7 +192,7 @@ impl<'a> View<'a> {
             .nth(places - 1)?;
         let (link, vcs, credits): (LinkId, VcMask, u32) = match taken {
             Some(to) => (to.link, VcMask::only(buffers.vc_of(to)), 1),
-            None => sources.needs(first, buffers),
+            None => sources.needs(buffers.packets.offer(first), buffers),
         };
         vcs.iter()
             .map(|vc| Some(buffers.lane_of(link, vc)).filter(|&to| self.lacks(to, credits)))

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::offers::Offers;
 use super::{Events, NetworkSpec};
-use crate::link::lane::{LaneId, LaneRef};
+use crate::link::lane::LaneRef;
 use crate::link::medium::Medium;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
@@ -41,6 +41,7 @@ struct Queue {
 pub(super) struct Sending {
     pub to: LaneRef,
     pub packet: Handle,
+    queue: u32,
     /// Flits until the router should hear of the packet or, once it has, until the tail is sent.
     flits_to_go: u32,
     /// The rest of the packet, until the router has heard of it.
@@ -61,7 +62,6 @@ pub(super) struct Sources {
     routing: Arc<dyn Routing>,
     seed: Seed,
     first_injection_link: LinkId,
-    pub offers: Offers,
     queues: Table<Queue>,
     /// Whether a flit may have to wait for another class, or for a slow link.
     shares_links: bool,
@@ -73,7 +73,6 @@ pub(super) struct Sources {
     medium: Option<Medium>,
     wanting: Vec<NodeId>,
     noteworthy: Vec<u32>,
-    sent: Vec<LaneId>,
     announcing: Vec<Handle>,
 }
 
@@ -93,7 +92,6 @@ impl Sources {
             routing: Arc::clone(&spec.routing),
             seed: Seed::new(seed, "routes"),
             first_injection_link: region.first_injection_link(),
-            offers: Offers::new(region, spec.endpoint.send_cycles.into()),
             queues: Table(vec![queue; nodes * spec.router.classes.count as usize]),
             shares_links,
             announces_at_start: !(shares_links || spec.router.announces_tails()),
@@ -105,32 +103,43 @@ impl Sources {
                 .map(|bus| Medium::new(bus, spec.topology.nodes(), Seed::new(seed, "bus"))),
             wanting: Vec::new(),
             noteworthy: Vec::new(),
-            sent: Vec::new(),
             announcing: Vec::new(),
         }
     }
 
-    /// Puts the packets that are due into their queues.
+    /// Takes in the packets that are due.
+    #[inline(never)]
+    pub fn admit(&mut self, now: Cycle, offers: &mut Offers, buffers: &mut Buffers) {
+        offers.take(now, |offer| self.enqueue(now, offer, buffers));
+    }
+
+    /// Puts a packet into its queue, or starts it at once.
     #[inline(always)]
-    pub fn admit(&mut self, now: Cycle, buffers: &mut Buffers) {
-        self.offers.take(now, |offer| {
-            let queue = &mut self.queues[buffers.queue_of(offer.source, offer.class)];
-            let handle = buffers.packets.create(offer);
-            if !std::mem::replace(&mut queue.is_busy, true) {
-                return self.starting.push(handle);
-            }
+    fn enqueue(&mut self, now: Cycle, offer: &Offer, buffers: &mut Buffers) {
+        let handle = buffers.packets.create(offer);
+        let queue = &mut self.queues[buffers.queue_of(offer.source, offer.class)];
+        if std::mem::replace(&mut queue.is_busy, true) {
             match queue.first {
                 NO_PACKET => queue.first = handle,
                 _ => buffers.packets[queue.last].next = handle,
             }
             queue.last = handle;
-        });
+        } else if self.medium.is_none()
+            && let Some(to) = self.open_lane(offer, buffers)
+        {
+            self.start_packet(now, (handle, offer), to, buffers);
+        } else {
+            self.starting.push(handle);
+        }
     }
 
     /// The link, VCs and credits that a packet needs to start.
     #[inline(always)]
-    pub fn needs(&self, handle: Handle, buffers: &Buffers) -> (LinkId, VcMask, u32) {
-        let Offer { source, class, flits, .. } = *buffers.packets.offer(handle);
+    pub fn needs(
+        &self,
+        &Offer { source, class, flits, .. }: &Offer,
+        buffers: &Buffers,
+    ) -> (LinkId, VcMask, u32) {
         let link = self.first_injection_link + buffers.own_node(source);
         (
             link,
@@ -141,8 +150,8 @@ impl Sources {
 
     /// The lane on which a packet can start: round-robin among those with enough credits.
     #[inline(always)]
-    fn open_lane(&self, handle: Handle, buffers: &Buffers) -> Option<LaneRef> {
-        let Offer { source, class, .. } = *buffers.packets.offer(handle);
+    fn open_lane(&self, offer: &Offer, buffers: &Buffers) -> Option<LaneRef> {
+        let Offer { source, class, .. } = *offer;
         let next_vc = self.queues[buffers.queue_of(source, class)].next_vc.into();
         if !buffers.counts_room && buffers.settings.classes.count == 1 {
             let vc = select_unpredictable(next_vc < buffers.settings.vcs, next_vc, 0);
@@ -151,12 +160,12 @@ impl Sources {
                 return Some(next);
             }
         }
-        self.search_lanes(handle, next_vc, buffers)
+        self.search_lanes(offer, next_vc, buffers)
     }
 
     #[inline(never)]
-    fn search_lanes(&self, handle: Handle, next_vc: u32, buffers: &Buffers) -> Option<LaneRef> {
-        let (link, mut vcs, credits) = self.needs(handle, buffers);
+    fn search_lanes(&self, offer: &Offer, next_vc: u32, buffers: &Buffers) -> Option<LaneRef> {
+        let (link, mut vcs, credits) = self.needs(offer, buffers);
         while !vcs.is_empty() {
             let vc = vcs.first_from(next_vc);
             if buffers.counts[buffers.lane_of(link, vc).lane].credits >= credits {
@@ -181,8 +190,9 @@ impl Sources {
     fn start_on_links(&mut self, now: Cycle, buffers: &mut Buffers) {
         let mut starting = std::mem::take(&mut self.starting);
         retain(&mut starting, |handle| {
-            let open = self.open_lane(handle, buffers);
-            open.map(|to| self.start_packet(now, handle, to, buffers)).is_none()
+            let offer = *buffers.packets.offer(handle);
+            let open = self.open_lane(&offer, buffers);
+            open.map(|to| self.start_packet(now, (handle, &offer), to, buffers)).is_none()
         });
         self.starting = starting;
     }
@@ -192,8 +202,9 @@ impl Sources {
     fn start_on_bus(&mut self, now: Cycle, buffers: &mut Buffers) {
         let mut wanting = std::mem::take(&mut self.wanting);
         let offer_of = |handle| *buffers.packets.offer(handle);
-        let is_open =
-            |handle: &Handle| self.sending.is_empty() && self.open_lane(*handle, buffers).is_some();
+        let is_open = |handle: &Handle| {
+            self.sending.is_empty() && self.open_lane(&offer_of(*handle), buffers).is_some()
+        };
         let open: SmallVec<[Handle; 32]> = self.starting.iter().copied().filter(is_open).collect();
         wanting.clear();
         wanting.extend(open.iter().map(|&handle| offer_of(handle).source));
@@ -203,19 +214,26 @@ impl Sources {
         self.wanting = wanting;
         let own = open.into_iter().filter(|&handle| Some(offer_of(handle).source) == sender);
         if let Some(handle) = own.max_by_key(|&handle| offer_of(handle).class)
-            && let Some(to) = self.open_lane(handle, buffers)
+            && let offer = offer_of(handle)
+            && let Some(to) = self.open_lane(&offer, buffers)
         {
             self.starting.retain(|&other| other != handle);
-            self.start_packet(now, handle, to, buffers);
+            self.start_packet(now, (handle, &offer), to, buffers);
         }
     }
 
     /// Gives a packet a VC and the start of its route.
     #[inline(always)]
-    fn start_packet(&mut self, now: Cycle, handle: Handle, to: LaneRef, buffers: &mut Buffers) {
-        let (Offer { source, destination, class, .. }, vc) =
-            (*buffers.packets.offer(handle), buffers.vc_of(to));
-        let queue = &mut self.queues[buffers.queue_of(source, class)];
+    fn start_packet(
+        &mut self,
+        now: Cycle,
+        (handle, offer): (Handle, &Offer),
+        to: LaneRef,
+        buffers: &mut Buffers,
+    ) {
+        let (Offer { source, destination, class, .. }, vc) = (*offer, buffers.vc_of(to));
+        let own_queue = buffers.queue_of(source, class);
+        let queue = &mut self.queues[own_queue];
         let queue_id = source * buffers.settings.classes.count + u32::from(class);
         let chance = (self.seed, u64::from(queue_id) << 32 | u64::from(queue.started));
         (queue.next_vc, queue.started) = (vc as u8 + 1, queue.started.wrapping_add(1));
@@ -229,6 +247,7 @@ impl Sources {
         let mut sending = Sending {
             to,
             packet: handle,
+            queue: own_queue,
             flits_to_go: flits,
             flits_after_announcing: 0,
             is_announced: self.announces_at_start,
@@ -272,10 +291,8 @@ impl Sources {
             self.share_links(now, buffers, arbiters, wires);
         }
         let counts = &mut *buffers.counts;
-        Picker::fill(
-            [&mut self.sent, &mut self.noteworthy],
-            self.sending.len(),
-            |[sent, noteworthy]| {
+        let any_sent = wires.inject(now, |sent| {
+            Picker::fill([sent, &mut self.noteworthy], self.sending.len(), |[sent, noteworthy]| {
                 for (index, sending) in (0..).zip(&mut self.sending) {
                     let (lane, credits) = (sending.to.lane, counts[sending.to.lane].credits);
                     let flits = sending.allowed_flits.min(credits);
@@ -284,14 +301,12 @@ impl Sources {
                     sent.keep_if(flits & 1 == 1, lane);
                     noteworthy.keep_if(flits_to_go == 0, index);
                 }
-            },
-        );
-        let any_sent = !self.sent.is_empty();
-        wires.inject(now, &mut self.sent);
+            })
+        });
         // From the highest index down, so that removing one leaves the others in place.
         while let Some(index) = self.noteworthy.pop() {
             let sending = &mut self.sending[index as usize];
-            let Sending { to, packet, .. } = *sending;
+            let Sending { to, packet, queue, .. } = *sending;
             if !std::mem::replace(&mut sending.is_announced, true) {
                 sending.flits_to_go = std::mem::take(&mut sending.flits_after_announcing);
                 self.announcing.push(packet);
@@ -299,7 +314,7 @@ impl Sources {
             if sending.flits_to_go == 0 {
                 self.sending.swap_remove(index as usize);
                 buffers.demand.complete(to.link);
-                self.finish(packet, buffers, events);
+                self.finish(packet, queue, buffers, events);
                 if let Some(medium) = &mut self.medium {
                     medium.release(now + wires.period_cycles(to.lane, LinkKind::Injection));
                 }
@@ -343,13 +358,14 @@ impl Sources {
 
     /// Moves a queue on after its packet's tail has left.
     #[inline]
-    fn finish(&mut self, handle: Handle, buffers: &mut Buffers, events: &mut Events) {
+    fn finish(&mut self, handle: Handle, queue: u32, buffers: &mut Buffers, events: &mut Events) {
         events.departures.extend_from_slice(std::slice::from_ref(buffers.packets.offer(handle)));
-        let Offer { source, class, role, .. } = *buffers.packets.offer(handle);
-        if role == Role::Reply {
+        if buffers.has_finite_queues()
+            && let Offer { source, role: Role::Reply, .. } = *buffers.packets.offer(handle)
+        {
             buffers.free_receive_place(source, 0);
         }
-        let queue = &mut self.queues[buffers.queue_of(source, class)];
+        let queue = &mut self.queues[queue];
         queue.is_busy = queue.first != NO_PACKET;
         if queue.is_busy {
             self.starting.push(queue.first);

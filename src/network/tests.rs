@@ -24,7 +24,7 @@ fn deliver(
     while network.now() < Network::LAST_CYCLE {
         network.advance(Network::LAST_CYCLE, &mut events);
         deliveries.append(&mut events.deliveries);
-        let trains = &network.rounds.tiles[0].engine.switch.trains;
+        let trains = &network.rounds.tiles[0].engine.stages.switch.trains;
         riding += trains.as_ref().map_or(0, |trains| trains.connections().count());
     }
     assert_eq!((network.packets_held(), deliveries.len()), (0, 2000));
@@ -44,7 +44,7 @@ fn flits_and_credits_are_conserved() {
         let (deliveries, _) = deliver(&mut network, 0, |n| 1 + n % 7);
         assert_eq!(network.flit_hops(), flit_hops(&deliveries));
         let Buffers { counts, lanes, ports, free, settings, .. } =
-            &network.rounds.tiles[0].engine.buffers;
+            &network.rounds.tiles[0].engine.stages.buffers;
         assert!(free.0.iter().all(|free| free.len() == settings.vcs));
         for lane in 0..lanes.0.len() as u32 {
             let (counts, ejects) = (&counts[lane], ports.links[lane / settings.vcs].ejects());
@@ -62,7 +62,7 @@ fn counts_may_pass_two_to_the_32() {
         let (deliveries, _) = deliver(&mut network(""), 1, flits);
         let mut aged = network("");
         aged.rounds.flit_hops = u32::MAX.into();
-        let Buffers { counts, lanes, .. } = &mut aged.rounds.tiles[0].engine.buffers;
+        let Buffers { counts, lanes, .. } = &mut aged.rounds.tiles[0].engine.stages.buffers;
         for (index, (counts, lane)) in (0..).zip(counts.0.iter_mut().zip(&mut lanes.0)) {
             (counts.arrived_flits, lane.queued_flits) =
                 (u32::MAX - index % 50, u32::MAX - index % 50);
@@ -87,7 +87,7 @@ fn trains_carry_much_of_a_light_load_and_change_nothing() {
         let (deliveries, riding) = deliver(&mut network(options), 8, flits);
         assert!(riding as u64 * 4 > flit_hops(&deliveries), "{options}: {riding}");
         let mut without = network(options);
-        without.rounds.tiles[0].engine.switch.trains = None;
+        without.rounds.tiles[0].engine.stages.switch.trains = None;
         assert_eq!(deliver(&mut without, 8, flits), (deliveries, 0), "{options}");
     }
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::engine::Engine;
-use super::{Events, Network, Offer};
+use super::stages::Stages;
+use super::{Events, Limits, Network, Offer};
 use crate::router::allocator::Allocator;
 use crate::units::Cycle;
 
@@ -48,11 +49,14 @@ pub(super) struct Tile {
     pub last_flit_hops: u64,
     /// What it found on a thread of its own.
     pub events: Events,
+    limits: Limits,
     pub engine: Engine,
+    /// By lane, the flits that had arrived at the end of the warm-up. Empty if not noted.
+    pub arrived_before: Vec<u32>,
 }
 
 impl Tile {
-    pub fn new(engine: Engine) -> Self {
+    pub fn new(limits: Limits, stages: Stages) -> Self {
         Self {
             wake: Network::LAST_CYCLE,
             has_mail: false,
@@ -60,14 +64,16 @@ impl Tile {
             moving_cycles: 0,
             last_flit_hops: 0,
             events: Events::default(),
-            engine,
+            limits,
+            engine: Engine::new(stages),
+            arrived_before: Vec::new(),
         }
     }
 
     #[inline(always)]
     pub fn offer(&mut self, now: Cycle, offer: Offer) {
         self.wake = self.wake.min(offer.created.max(now));
-        self.engine.offer(now, offer);
+        self.engine.stages.offers.push(now, offer);
     }
 
     #[inline(always)]
@@ -87,17 +93,21 @@ impl Tile {
     ) {
         let Self { engine, .. } = self;
         if round.is_cold
-            && self.last_flit_hops * LANES_PER_FLIT_HOP > engine.buffers.lanes.0.len() as u64
+            && self.last_flit_hops * LANES_PER_FLIT_HOP > engine.stages.buffers.lanes.0.len() as u64
         {
-            engine.prefetch();
+            engine.stages.prefetch();
         }
         if std::mem::take(&mut self.has_mail) {
-            engine.border.import(round.posted, &mut engine.wires, &mut engine.buffers);
+            engine.stages.border.import(
+                round.posted,
+                &mut engine.stages.wires,
+                &mut engine.stages.buffers,
+            );
         }
         (self.has_run, self.moving_cycles) = (true, 0);
         while self.wake <= round.cycles.end {
             let now = self.wake;
-            engine.deliver(now, events);
+            engine.stages.deliver(now, events);
             if now == round.cycles.end {
                 break;
             }
@@ -106,22 +116,27 @@ impl Tile {
                 self.moving_cycles |= 1 << (now - round.cycles.start);
                 self.wake = now + 1;
             } else {
-                self.wake = engine.next_due(now);
+                self.wake = engine.stages.next_due(now);
             }
             let fed = if states.is_empty() { &[] } else { &events.departures[first_departure..] };
             for departed in fed {
-                let state = &mut states[(departed.source - engine.region.nodes.start) as usize];
+                let state =
+                    &mut states[(departed.source - engine.stages.region.nodes.start) as usize];
                 let offer = feed.next(state, departed);
                 assert!(
                     (offer.source, offer.class) == (departed.source, departed.class)
-                        && engine.limits.allow(&offer),
+                        && self.limits.allow(&offer),
                     "a node was fed a packet that it cannot send"
                 );
-                engine.offer(now + 1, offer);
+                engine.stages.offers.push(now + 1, offer);
             }
         }
-        if engine.border.exists() {
-            engine.border.export(round.cycles.end, round.exports.clone(), &mut engine.wires);
+        if engine.stages.border.exists() {
+            engine.stages.border.export(
+                round.cycles.end,
+                round.exports.clone(),
+                &mut engine.stages.wires,
+            );
         }
     }
 }

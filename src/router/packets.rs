@@ -5,7 +5,7 @@ use super::clock::Tick;
 use super::offer::Offer;
 use crate::link::lane::LaneRef;
 use crate::routing::RouteState;
-use crate::table::{Records, Spot, Table};
+use crate::table::{Records, Spot, Table, copy};
 use crate::units::{Cycle, LinkId, NodeId, VcMask};
 
 /// A packet's place in the store.
@@ -94,7 +94,7 @@ impl Packets {
     #[inline(always)]
     pub fn create(&mut self, offer: &Offer) -> Handle {
         let handle = self.vacancy();
-        self.label_mut(handle).offer = *offer;
+        copy(offer, &mut self.label_mut(handle).offer);
         let packet = &mut self.records[handle];
         (packet.suitor.flits, packet.suitor.class) = (offer.flits, offer.class);
         (packet.next, packet.routers, packet.destination) = (NO_PACKET, 0, offer.destination);

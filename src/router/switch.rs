@@ -121,9 +121,11 @@ impl Switch {
         formed.extend(self.groups.0.drain(..).flat_map(|group| group.0));
         (self.groups, self.group_shift) = (Table(vec![Table::default()]), u32::BITS - 1);
         if let Some(banks) = self.banks.take() {
+            self.pointers = Pointers::all(buffers);
             banks.close(&mut self.pointers, &buffers.ports, formed);
         } else if let Some(gauge) = &self.gauge {
-            self.banks = Some(Box::new(Banks::open(gauge, &self.pointers, &buffers.ports)));
+            let pointers = std::mem::take(&mut self.pointers);
+            self.banks = Some(Box::new(Banks::open(gauge, &pointers, &buffers.ports)));
         }
     }
 
@@ -268,10 +270,8 @@ impl Switch {
     }
 
     pub fn prefetch(&self) {
-        match &self.banks {
-            Some(banks) => banks.prefetch(),
-            None => prefetch(&self.pointers.0),
-        }
+        prefetch(&self.pointers.0);
+        self.banks.iter().for_each(|banks| banks.prefetch());
         self.groups.0.iter().for_each(|group| prefetch(&group.0));
     }
 

@@ -2,8 +2,8 @@
 
 use super::Stall;
 use crate::link::lane::LaneId;
-use crate::network::engine::Engine;
 use crate::network::sources::Sending;
+use crate::network::stages::Stages;
 use crate::router::buffers::Buffers;
 use crate::router::clock::Tick;
 use crate::router::connection::Connection;
@@ -125,13 +125,13 @@ impl Counters {
         self.stalls.0.fill([0; 4]);
     }
 
-    pub fn read(&self, engine: &Engine, reading: &mut Reading) {
+    pub fn read(&self, stages: &Stages, reading: &mut Reading) {
         let (links, vcs) =
-            (engine.topology.link_ids() as usize, engine.buffers.settings.vcs as usize);
+            (stages.topology.link_ids() as usize, stages.buffers.settings.vcs as usize);
         reading.flits.resize(links * vcs, 0);
         reading.stalls.resize(links, [0; 4]);
         for (own, (lanes, stalls)) in (0..).zip(self.outputs.0.chunks(vcs).zip(&self.stalls.0)) {
-            let Some(link) = engine.region.sent_on(&engine.topology, own) else { continue };
+            let Some(link) = stages.region.sent_on(&stages.topology, own) else { continue };
             for (total, output) in reading.flits[link as usize * vcs..].iter_mut().zip(lanes) {
                 *total += output.flits;
                 let lost = output.requests.saturating_sub(output.flits);

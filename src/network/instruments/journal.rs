@@ -6,7 +6,7 @@ use super::{Detail, Span, Stall};
 use crate::link::lane::LaneId;
 use crate::link::timing::LinkKind;
 use crate::network::Offer;
-use crate::network::engine::Engine;
+use crate::network::stages::Stages;
 use crate::router::clock::Tick;
 use crate::units::{Channel, Cycle, LinkId, VcMask};
 
@@ -71,8 +71,8 @@ impl Journal {
     }
 
     #[inline(never)]
-    fn write(&mut self, cycle: Cycle, event: Event, waiter: Waiter, engine: &Engine) {
-        let packets = &engine.buffers.packets;
+    fn write(&mut self, cycle: Cycle, event: Event, waiter: Waiter, stages: &Stages) {
+        let packets = &stages.buffers.packets;
         let label = packets.label(waiter.packet);
         self.entries.push(Entry {
             cycle,
@@ -81,51 +81,51 @@ impl Journal {
             injected: waiter.has_started.then_some(label.injected),
             flits: packets[waiter.packet].suitor.flits,
             flit: waiter.flit,
-            from: waiter.from.map(|from| engine.input_channel(from)),
-            link: engine.output_channel(engine.buffers.lane_of(waiter.link, 0)).link,
+            from: waiter.from.map(|from| stages.input_channel(from)),
+            link: stages.output_channel(stages.buffers.lane_of(waiter.link, 0)).link,
             vcs: waiter.vcs,
         });
     }
 
     #[inline(always)]
-    pub fn queues(&mut self, now: Cycle, engine: &Engine) {
+    pub fn queues(&mut self, now: Cycle, stages: &Stages) {
         if self.detail < Detail::Queues {
             return;
         }
-        let Engine { sources, buffers, .. } = engine;
+        let Stages { sources, buffers, .. } = stages;
         let sending = sources.sending.iter().map(|sending| sending.packet);
         for first in sending.chain(sources.starting.iter().copied()) {
             let Offer { source, class, .. } = *buffers.packets.offer(first);
-            let (link, vcs, _) = sources.needs(first, buffers);
+            let (link, vcs, _) = sources.needs(buffers.packets.offer(first), buffers);
             for packet in sources.queued(source, class, buffers).take(MOST_QUEUED) {
                 let waiter = Waiter { packet, flit: 0, from: None, link, vcs, has_started: false };
-                self.write(now, Event::Queued, waiter, engine);
+                self.write(now, Event::Queued, waiter, stages);
             }
         }
     }
 
     #[inline(always)]
-    pub fn injection(&mut self, now: Cycle, waiter: Waiter, engine: &Engine) {
+    pub fn injection(&mut self, now: Cycle, waiter: Waiter, stages: &Stages) {
         if self.has_flits() {
-            let lane = engine.buffers.lane_of(waiter.link, waiter.vcs.first()).lane;
-            let arrival = engine.wires.arrival(now + 1, lane, LinkKind::Injection);
-            self.write(now, Event::Sent { on_link: now + 1, arrival }, waiter, engine);
+            let lane = stages.buffers.lane_of(waiter.link, waiter.vcs.first()).lane;
+            let arrival = stages.wires.arrival(now + 1, lane, LinkKind::Injection);
+            self.write(now, Event::Sent { on_link: now + 1, arrival }, waiter, stages);
         }
     }
 
     #[inline(always)]
-    pub fn grants(&mut self, now: Cycle, engine: &Engine) {
+    pub fn grants(&mut self, now: Cycle, stages: &Stages) {
         if self.detail < Detail::Grants {
             return;
         }
-        for connection in &engine.vc_allocation.granted {
-            let router = engine.buffers.packets[connection.packet].routers;
-            self.write(now, Event::Granted { router }, Waiter::of(connection, engine), engine);
+        for connection in &stages.vc_allocation.granted {
+            let router = stages.buffers.packets[connection.packet].routers;
+            self.write(now, Event::Granted { router }, Waiter::of(connection, stages), stages);
         }
     }
 
-    pub fn stall(&mut self, (waiter, stall): (Waiter, Stall), span: Span, engine: &Engine) {
-        self.write(span.from, Event::Stalled { stall, cycles: span.cycles }, waiter, engine);
+    pub fn stall(&mut self, (waiter, stall): (Waiter, Stall), span: Span, stages: &Stages) {
+        self.write(span.from, Event::Stalled { stall, cycles: span.cycles }, waiter, stages);
     }
 
     /// The flits that have just won the switches of one group.
@@ -134,30 +134,30 @@ impl Journal {
         (now, tick): (Cycle, Tick),
         group: u32,
         counters: &Counters,
-        engine: &Engine,
+        stages: &Stages,
     ) {
         if !self.has_flits() {
             return;
         }
-        let router = &engine.buffers.settings;
+        let router = &stages.buffers.settings;
         let on_link =
             router.clock.cycle_after(tick, router.switch_alloc_cycles + router.crossbar_cycles);
-        for winner in engine.switch.groups[group].0.iter().filter(|it| counters.has_moved(it, tick))
+        for winner in stages.switch.groups[group].0.iter().filter(|it| counters.has_moved(it, tick))
         {
-            let ejects = engine.buffers.ports.links[winner.to.link].ejects();
+            let ejects = stages.buffers.ports.links[winner.to.link].ejects();
             let kind = if ejects { LinkKind::Ejection } else { LinkKind::Inner };
             self.untimed.push((self.entries.len(), winner.to.lane, kind));
-            let next = Waiter::of(winner, engine);
+            let next = Waiter::of(winner, stages);
             let sent = Waiter { flit: next.flit - 1, ..next };
-            self.write(now, Event::Sent { on_link, arrival: on_link }, sent, engine);
+            self.write(now, Event::Sent { on_link, arrival: on_link }, sent, stages);
         }
     }
 
     /// Only the wires know when a flit arrives that has had to queue for its link.
-    pub fn time_arrivals(&mut self, engine: &Engine) {
+    pub fn time_arrivals(&mut self, stages: &Stages) {
         for (index, lane, kind) in self.untimed.drain(..) {
             if let Event::Sent { on_link, arrival } = &mut self.entries[index].event {
-                *arrival = engine.wires.arrival(*on_link, lane, kind);
+                *arrival = stages.wires.arrival(*on_link, lane, kind);
             }
         }
     }

@@ -3,7 +3,7 @@
 
 use super::Reading;
 use crate::link::lane::LaneId;
-use crate::network::engine::Engine;
+use crate::network::stages::Stages;
 use crate::router::buffers::Buffers;
 use crate::table::Table;
 use crate::units::Cycle;
@@ -56,8 +56,8 @@ impl Occupancy {
         }
     }
 
-    pub fn read(&self, now: Cycle, engine: &Engine, reading: &mut Reading) {
-        let Engine { topology, region, buffers, .. } = engine;
+    pub fn read(&self, now: Cycle, stages: &Stages, reading: &mut Reading) {
+        let Stages { topology, region, buffers, .. } = stages;
         let vcs = buffers.settings.vcs as usize;
         reading.buffered.resize(topology.link_ids() as usize * vcs, (0, 0));
         let links =

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::link::lane::{LaneId, LaneRef};
-use crate::network::engine::Engine;
 use crate::network::sources::Sending;
+use crate::network::stages::Stages;
 use crate::router::connection::Connection;
 use crate::router::packets::Handle;
 use crate::table::{Picker, Records};
@@ -41,9 +41,9 @@ pub(super) struct Waiter {
 
 impl Waiter {
     /// A connection's next flit.
-    pub fn of(connection: &Connection, engine: &Engine) -> Self {
+    pub fn of(connection: &Connection, stages: &Stages) -> Self {
         let flits_left = connection.end_flit.wrapping_sub(connection.next_flit);
-        Self::holding(connection.packet, flits_left, Some(connection.from), connection.to, engine)
+        Self::holding(connection.packet, flits_left, Some(connection.from), connection.to, stages)
     }
 
     #[inline(always)]
@@ -52,7 +52,7 @@ impl Waiter {
         flits_left: u32,
         from: Option<LaneRef>,
         to: LaneRef,
-        Engine { buffers, .. }: &Engine,
+        Stages { buffers, .. }: &Stages,
     ) -> Self {
         let (flit, vcs) = (buffers.packets[packet].suitor.flits - flits_left, buffers.vc_of(to));
         Self { packet, flit, from, link: to.link, vcs: VcMask::only(vcs), has_started: true }
@@ -67,12 +67,12 @@ pub(super) struct SourceBefore {
     is_link_idle: bool,
 }
 
-pub(super) fn sources_before(now: Cycle, engine: &Engine, sources: &mut Vec<SourceBefore>) {
+pub(super) fn sources_before(now: Cycle, stages: &Stages, sources: &mut Vec<SourceBefore>) {
     sources.clear();
-    sources.extend(engine.sources.sending.iter().map(|&sending| SourceBefore {
+    sources.extend(stages.sources.sending.iter().map(|&sending| SourceBefore {
         sending,
-        credits: engine.buffers.counts[sending.to.lane].credits,
-        is_link_idle: engine.wires.is_idle(now, sending.to.link),
+        credits: stages.buffers.counts[sending.to.lane].credits,
+        is_link_idle: stages.wires.is_idle(now, sending.to.link),
     }));
 }
 
@@ -82,24 +82,24 @@ impl SourceBefore {
     }
 
     #[inline(always)]
-    pub fn waiter(&self, engine: &Engine) -> Waiter {
+    pub fn waiter(&self, stages: &Stages) -> Waiter {
         let Sending { packet, to, .. } = self.sending;
-        Waiter::holding(packet, self.sending.flits_left(), None, to, engine)
+        Waiter::holding(packet, self.sending.flits_left(), None, to, stages)
     }
 
     /// Why it has not sent a flit since, if it has not.
     #[inline(always)]
-    pub fn stall(&self, engine: &Engine) -> Option<Stall> {
-        let has_sent = engine.buffers.counts[self.lane()].credits < self.credits;
+    pub fn stall(&self, stages: &Stages) -> Option<Stall> {
+        let has_sent = stages.buffers.counts[self.lane()].credits < self.credits;
         (!has_sent).then(|| of_holder(self.credits > 0, self.is_link_idle))
     }
 }
 
 /// The first packets of source queues that have no VC. A source has no rival for its VCs.
-pub(super) fn starting(engine: &Engine) -> impl Iterator<Item = (Waiter, Stall)> {
-    let Engine { sources, buffers, .. } = engine;
+pub(super) fn starting(stages: &Stages) -> impl Iterator<Item = (Waiter, Stall)> {
+    let Stages { sources, buffers, .. } = stages;
     sources.starting.iter().map(|&packet| {
-        let (link, vcs, credits) = sources.needs(packet, buffers);
+        let (link, vcs, credits) = sources.needs(buffers.packets.offer(packet), buffers);
         let has_room = !buffers.with_credits(link, vcs, credits).is_empty();
         let waiter = Waiter { packet, flit: 0, from: None, link, vcs, has_started: false };
         (waiter, if has_room { Stall::LinkBusy } else { Stall::NoCredit })
@@ -108,9 +108,9 @@ pub(super) fn starting(engine: &Engine) -> impl Iterator<Item = (Waiter, Stall)>
 
 /// The heads that VC allocation has left waiting. An adaptive head counts for its first choice.
 #[inline(always)]
-pub(super) fn heads(engine: &Engine) -> impl Iterator<Item = (Waiter, Stall)> {
-    let buffers = &engine.buffers;
-    engine.route_computation.waiting(buffers).filter_map(|(packet, mut suitors)| {
+pub(super) fn heads(stages: &Stages) -> impl Iterator<Item = (Waiter, Stall)> {
+    let buffers = &stages.buffers;
+    stages.route_computation.waiting(buffers).filter_map(|(packet, mut suitors)| {
         let suitor = suitors.next()?;
         let lacks_room = buffers.counts_room && {
             let free = suitor.free_vcs(buffers);
@@ -129,11 +129,11 @@ pub(super) fn heads(engine: &Engine) -> impl Iterator<Item = (Waiter, Stall)> {
 #[inline(always)]
 pub(super) fn list_stalled(
     connections: &Records<Connection>,
-    engine: &Engine,
+    stages: &Stages,
     has_moved: impl Fn(&Connection) -> bool,
     stalled: &mut Vec<u32>,
 ) {
-    let counts = &*engine.buffers.counts;
+    let counts = &*stages.buffers.counts;
     stalled.clear();
     Picker::fill([stalled], connections.0.len(), |[stalled]| {
         for (index, connection) in (0..).zip(&connections.0) {
@@ -143,8 +143,8 @@ pub(super) fn list_stalled(
 }
 
 #[inline(always)]
-pub(super) fn of_connection(now: Cycle, connection: &Connection, engine: &Engine) -> Stall {
-    let Engine { buffers, wires, .. } = engine;
+pub(super) fn of_connection(now: Cycle, connection: &Connection, stages: &Stages) -> Stall {
+    let Stages { buffers, wires, .. } = stages;
     let has_room = connection.has_credit(&buffers.counts) & !wires.is_stopped(connection.to.lane);
     of_holder(has_room, wires.is_free(now, connection.to.link))
 }

@@ -21,10 +21,10 @@ use super::pointers::Pointers;
 use super::ports::Ports;
 use super::traversal::Traversal;
 use crate::link::lane::LaneId;
-use crate::table::{Picker, Records, Spot, Table, prefetch, split};
+use crate::table::{Picker, Records, Spot, Table, copy, prefetch, split};
 use outcome::Outcome;
 use round::{Round, Rows};
-use rows::{FLITS, GUARD, HEAD, Row, Slot, WIDTH, narrow, widen};
+use rows::{FLITS, GUARD, HEAD, Sheet, Slot, WIDTH, narrow, widen};
 use shape::Shape;
 
 #[derive(Debug)]
@@ -48,18 +48,17 @@ impl Banks {
     pub(super) fn open(gauge: &Gauge, pointers: &Records<Pointers>, ports: &Ports) -> Self {
         let shape = gauge.shape;
         let (port_rows, lane_rows) = (shape.port_rows(), shape.port_rows() * shape.vcs);
-        let filled = |byte, count: u32| Table(vec![Row::of(byte); count as usize]);
         let mut rows = Rows {
-            flits: filled(0, lane_rows + shape.vcs),
-            budgets: filled(0, lane_rows),
-            seats: (0..lane_rows).map(|row| Row::of((row % shape.vcs) as u8)).collect(),
-            last_seats: filled(GUARD, port_rows),
+            flits: Sheet::new(lane_rows + shape.vcs, |_| 0),
+            budgets: Sheet::new(lane_rows, |_| 0),
+            seats: Sheet::new(lane_rows, |row| (row % shape.vcs) as u8),
+            last_seats: Sheet::new(port_rows, |_| GUARD),
             turns: [0, 1]
-                .map(|plane| filled(0, if plane < shape.planes() { port_rows } else { 0 })),
+                .map(|plane| Sheet::new(port_rows * u32::from(plane < shape.planes()), |_| 0)),
         };
         let mut slots = Vec::with_capacity(ports.links.0.len() * shape.vcs as usize);
         for (id, link) in (0..).zip(&ports.links.0) {
-            let mut slot = Slot(port_rows * WIDTH + id % WIDTH);
+            let mut slot = port_rows * WIDTH + id % WIDTH;
             if let Some((router, port)) = link.entry() {
                 slot = shape.port_slot(router, port.into());
                 rows.last_seats[slot] = narrow(pointers[id].as_input) | GUARD;
@@ -113,7 +112,7 @@ impl Banks {
 
     /// Each connection, with what is left of its budget.
     fn budgets(&self) -> impl Iterator<Item = (&Connection, u8)> {
-        let budgets = self.rows.budgets.0.iter().flat_map(|row| row.0).zip(&self.spots.0);
+        let budgets = self.rows.budgets.0.iter().copied().zip(&self.spots.0);
         budgets.filter(|&(it, _)| it != 0).map(|(it, &spot)| (&self.connections[spot], it & FLITS))
     }
 
@@ -161,14 +160,14 @@ impl Banks {
             }
             vacant -= 1;
             let (slot, spot) = (slots[candidate.from.lane], vacancies[vacant]);
-            spots[slot.0] = spot;
+            spots[slot] = spot;
             let it = &mut connections[spot];
-            *it = *candidate;
-            let Connection { from, next_flit, end_flit, .. } = *candidate;
-            let budget = end_flit.wrapping_sub(next_flit).min(credits).min(FLITS.into());
+            copy(candidate, it);
+            let next_flit = candidate.next_flit;
+            let budget = candidate.end_flit.wrapping_sub(next_flit).min(credits).min(FLITS.into());
             it.next_flit = next_flit.wrapping_add(budget);
             budgets[slot] = budget as u8 | (u8::from(candidate.onward.is_announced) * HEAD);
-            flits[slot] = counts[from.lane].arrived_flits.wrapping_sub(next_flit) as u8;
+            flits[slot] = counts[candidate.from.lane].arrived_flits.wrapping_sub(next_flit) as u8;
             seats[slot] = narrow(candidate.at.at_input);
         }
         self.vacant.truncate(vacant as usize);

@@ -4,27 +4,28 @@ use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
 
 use super::outcome::{Moves, Outcome, SPENT};
-use super::rows::{FLITS, GUARD, HEAD, MOST_PORTS, PORT_SHIFT, Row, VC, WIDTH};
+use super::rows::{FLITS, GUARD, HEAD, MOST_PORTS, PORT_SHIFT, Row, Sheet, VC, WIDTH};
 use super::shape::Shape;
-use crate::table::{Records, Table};
+use crate::table::Records;
 
 /// The rows of all banks.
 #[derive(Debug)]
 pub(super) struct Rows {
     /// By input lane, the flits in its buffer. It holds only while the lane has a budget.
-    pub flits: Table<Row>,
+    pub flits: Sheet,
     /// By input lane, the flits that its connection is known to have credits for, or 0.
-    pub budgets: Table<Row>,
+    pub budgets: Sheet,
     /// By input lane, its connection's output link and its own VC, without the guard bit.
-    pub seats: Table<Row>,
+    pub seats: Sheet,
     /// By input port, its last winner's seat, with the guard bit.
-    pub last_seats: Table<Row>,
+    pub last_seats: Sheet,
     /// By [plane](Shape::output_bit) and input port, the outputs whose last winner is a port before it.
-    pub turns: [Table<Row>; 2],
+    pub turns: [Sheet; 2],
 }
 
 /// What one input port hands on from each rank of arbiters to the next.
 #[derive(Debug, Clone, Copy)]
+#[repr(align(64))]
 struct Input {
     /// The seat that it picks, with the guard bit, or 0.
     pick: Row,
@@ -42,6 +43,24 @@ pub(super) struct Round {
     /// By plane, the bit of each port field of a seat, four times over.
     output_bits: [Row; 2],
     moves: Moves,
+}
+
+/// A row in and out of a vector.
+trait Vector {
+    fn load<S: Simd>(&self, simd: S) -> u8x64<S>;
+    fn store<S: Simd>(&mut self, bytes: u8x64<S>);
+}
+
+impl Vector for Row {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> u8x64<S> {
+        u8x64::load_array_ref(simd, self)
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, bytes: u8x64<S>) {
+        bytes.store_array(self);
+    }
 }
 
 /// One bank's part of the tables.
@@ -69,14 +88,14 @@ impl Bank<'_> {
 
 impl Round {
     pub fn new(shape: Shape) -> Self {
-        let none = Row::of(0);
+        let none = [0; _];
         let bit = |plane, index| match shape.output_bit(index as u32) {
             (own, bit) if own == plane => bit,
             _ => 0,
         };
         Self {
             inputs: [Input { pick: none, wanted: none, won: none, has_won: none }; _],
-            output_bits: [0, 1].map(|plane| Row(std::array::from_fn(|index| bit(plane, index)))),
+            output_bits: [0, 1].map(|plane| std::array::from_fn(|index| bit(plane, index))),
             moves: Moves::new(),
         }
     }
@@ -85,6 +104,8 @@ impl Round {
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, shape: Shape, rows: &mut Rows, outcome: &mut Outcome) {
         let Rows { flits, budgets, seats, last_seats, turns } = rows;
+        let (flits, budgets, seats) = (flits.rows(), budgets.rows(), seats.rows());
+        let (last_seats, mut turns) = (last_seats.rows(), turns.each_mut().map(Sheet::rows));
         let mut bank = Bank { flits, budgets, seats, last_seats, first_port: 0, vcs: shape.vcs };
         let inputs = &mut self.inputs[..shape.ports as usize];
         for _ in 0..shape.banks {

@@ -1,8 +1,6 @@
 //! The banks' state. A row has one byte for each router of a bank.
 
-use std::ops::{Index, IndexMut};
-
-use fearless_simd::{Simd, SimdBase, u8x64};
+use std::ops::{Deref, DerefMut};
 
 use crate::router::arbiter::Seat;
 use crate::table::Records;
@@ -25,41 +23,46 @@ pub(super) const FLITS: u8 = 0x7F;
 pub(super) const HEAD: u8 = 0x80;
 
 /// A row's number, times the width, plus a router's place in its bank.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Slot(pub u32);
+pub(super) type Slot = u32;
 
-#[derive(Debug, Clone, Copy)]
-#[repr(align(64))]
-pub(super) struct Row(pub [u8; WIDTH as usize]);
+pub(super) type Row = [u8; WIDTH as usize];
 
-impl Row {
-    pub fn of(byte: u8) -> Self {
-        Self([byte; _])
+/// Rows that each fill one cache line.
+#[derive(Debug)]
+pub(super) struct Sheet {
+    bytes: Vec<u8>,
+    first: usize,
+}
+
+impl Sheet {
+    /// Every byte of a row starts as `byte_of` its number.
+    pub fn new(rows: u32, byte_of: impl Fn(u32) -> u8) -> Self {
+        let bytes = vec![0; (rows + 1) as usize * size_of::<Row>()];
+        let first = bytes.as_ptr().addr().wrapping_neg() % size_of::<Row>();
+        let mut sheet = Self { bytes, first };
+        (0..rows).for_each(|row| sheet.rows()[row].fill(byte_of(row)));
+        sheet
     }
 
     #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S) -> u8x64<S> {
-        u8x64::load_array_ref(simd, &self.0)
-    }
-
-    #[inline(always)]
-    pub fn store<S: Simd>(&mut self, bytes: u8x64<S>) {
-        bytes.store_array(&mut self.0);
+    pub fn rows(&mut self) -> &mut Records<Row> {
+        Records::of_mut(self.bytes[self.first..].as_chunks_mut().0)
     }
 }
 
-impl Index<Slot> for Records<Row> {
-    type Output = u8;
+/// Its bytes, by [`Slot`].
+impl Deref for Sheet {
+    type Target = Records<u8>;
     #[inline(always)]
-    fn index(&self, Slot(slot): Slot) -> &u8 {
-        &self[slot / WIDTH].0[(slot % WIDTH) as usize]
+    fn deref(&self) -> &Records<u8> {
+        Records::of(&self.bytes[self.first..])
     }
 }
 
-impl IndexMut<Slot> for Records<Row> {
+impl DerefMut for Sheet {
     #[inline(always)]
-    fn index_mut(&mut self, Slot(slot): Slot) -> &mut u8 {
-        &mut self[slot / WIDTH].0[(slot % WIDTH) as usize]
+    fn deref_mut(&mut self) -> &mut Records<u8> {
+        Records::of_mut(&mut self.bytes[self.first..])
     }
 }
 

@@ -34,11 +34,11 @@ impl Shape {
     }
 
     pub fn port_slot(self, router: RouterId, port: u32) -> Slot {
-        Slot((router / WIDTH * self.ports + port) * WIDTH + router % WIDTH)
+        (router / WIDTH * self.ports + port) * WIDTH + router % WIDTH
     }
 
-    pub fn lane_slot(self, Slot(port): Slot, vc: u32) -> Slot {
-        Slot((port / WIDTH * self.vcs + vc) * WIDTH + port % WIDTH)
+    pub fn lane_slot(self, port: Slot, vc: u32) -> Slot {
+        (port / WIDTH * self.vcs + vc) * WIDTH + port % WIDTH
     }
 
     /// The bytes that it takes to have a bit for each output of a router.

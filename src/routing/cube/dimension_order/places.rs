@@ -36,8 +36,8 @@ impl Places {
     /// The place of a node's router, and its port there.
     #[inline(always)]
     pub fn of_node(&self, node: NodeId) -> (u32, PortId) {
-        if self.later.len() == 1 {
-            return self.first[node as usize];
+        if let Some(&listed) = self.first.get(node as usize) {
+            return listed;
         }
         let count = self.first.len() as u32;
         let (place, port) = self.first[(node % count) as usize];
