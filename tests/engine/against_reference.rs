@@ -23,6 +23,8 @@ const NETWORKS: &[&str] = &[
     "topology.size=3x2 routing.mechanism=source routing.ports_per_flit=2",
     "topology.size=3x3 topology.failed_routers=4",
     "topology.kind=hypercube topology.dimensions=3",
+    "topology.size=2x2 topology.nodes_per_router=7",
+    "topology.size=2 topology.nodes_per_router=14",
     "topology.kind=ring topology.size=6 routing.dateline=none",
     "topology.kind=ring topology.size=5 topology.one_way=true routing.dateline=balanced",
     "topology.kind=torus topology.size=4x3 routing.dateline=at-entry",

@@ -9,44 +9,36 @@ use crate::router::buffers::Buffers;
 /// A change costs about as much as ten ticks, and the load on a single bank is unsteady.
 const LEAST_WINDOW_TICKS: u32 = 16;
 const WINDOW_BANK_TICKS: u32 = 256;
-/// The instructions that a flit-hop takes less in a bank than in a list.
-const SAVED_INSTRUCTIONS: u64 = 40;
+/// With shorter buffers a connection leaves its bank after nearly every flit.
+const LEAST_BUFFER_FLITS: u32 = 4;
 
 #[derive(Debug)]
 pub(crate) struct Gauge {
+    /// The processor's vector instructions.
     pub level: Level,
     pub(super) shape: Shape,
     window_ticks: u32,
     /// The flit-hops in a window at which both are equally quick. Absent if they take turns.
     even_flit_hops: Option<u64>,
     ticks_left: u32,
+    /// Those of this window so far.
     pub flit_hops: u64,
 }
 
 impl Gauge {
-    /// Absent unless the routers fit a bank. The caller vouches that the switch has no options. With
-    /// `turn_ticks`, banks and lists take turns whatever the load.
+    /// Absent unless the routers fit a bank, and it can pay. With `turn_ticks`, banks and lists take
+    /// turns whatever the load.
     pub fn new(buffers: &Buffers, turn_ticks: Option<u32>) -> Option<Self> {
         let (shape, level) = (Shape::new(buffers)?, Level::new());
-        let Shape { banks, ports, vcs } = shape;
-        let window_ticks = turn_ticks.unwrap_or(LEAST_WINDOW_TICKS.max(WINDOW_BANK_TICKS / banks));
-        let vectors = u64::from(banks * WIDTH) / dispatch!(level, simd => vector_bytes(simd));
-        let instructions = u64::from(ports * (30 * vcs + 220)) * vectors;
-        let mut even_flit_hops = instructions * u64::from(window_ticks) / SAVED_INSTRUCTIONS;
-        if let Ok(scale) = std::env::var("EVEN") {
-            even_flit_hops = even_flit_hops * scale.parse::<u64>().unwrap() / 100;
-        }
-        let level = match std::env::var("LEVEL").as_deref() {
-            Ok("2") => Level::Avx2(level.as_avx2().unwrap()),
-            Ok("1") => Level::Sse4_2(level.as_sse4_2().unwrap()),
-            Ok("0") => Level::baseline(),
-            _ => level,
-        };
+        let can_pay = buffers.settings.buffer_flits >= LEAST_BUFFER_FLITS && !level.is_fallback();
+        let window_ticks = LEAST_WINDOW_TICKS.max(WINDOW_BANK_TICKS / shape.banks);
+        let even = even_flit_hops(shape, level) * f64::from(window_ticks);
+        let window_ticks = turn_ticks.or(can_pay.then_some(window_ticks))?;
         Some(Self {
             level,
             shape,
             window_ticks,
-            even_flit_hops: turn_ticks.is_none().then_some(even_flit_hops),
+            even_flit_hops: turn_ticks.is_none().then_some(even as u64),
             ticks_left: window_ticks,
             flit_hops: 0,
         })
@@ -68,7 +60,15 @@ impl Gauge {
     }
 }
 
+/// The flit-hops in a tick from which banks are quicker: a fit to timings of 5 to 15 ports, with
+/// vectors of 16 to 64 bytes.
+fn even_flit_hops(shape: Shape, level: Level) -> f64 {
+    let vectors = f64::from(WIDTH) / dispatch!(level, simd => vector_bytes(simd));
+    let per_port = 1.0 + 0.5 * f64::from(shape.vcs) + 4.0 * f64::from(shape.planes());
+    f64::from(shape.port_rows()) * per_port * (0.3 + 0.7 * vectors)
+}
+
 #[inline(always)]
-fn vector_bytes<S: Simd>(_: S) -> u64 {
-    S::u8s::LEN as u64
+fn vector_bytes<S: Simd>(_: S) -> f64 {
+    S::u8s::LEN as f64
 }

@@ -1,4 +1,4 @@
-//! The default switches of small and busy routers, 64 at a time in vectors of bytes.
+//! The plain switches of small and busy routers, 64 at a time in vectors of bytes.
 //!
 //! A *bank* costs the same in every tick however few flits move, so a [`Gauge`] decides when the
 //! connections are in banks and when in lists. No result depends on that. A connection enters with a
@@ -6,6 +6,7 @@
 
 mod gauge;
 mod outcome;
+mod outputs;
 mod round;
 mod rows;
 mod shape;
@@ -53,8 +54,7 @@ impl Banks {
             budgets: Sheet::new(lane_rows, |_| 0),
             seats: Sheet::new(lane_rows, |row| (row % shape.vcs) as u8),
             last_seats: Sheet::new(port_rows, |_| GUARD),
-            turns: [0, 1]
-                .map(|plane| Sheet::new(port_rows * u32::from(plane < shape.planes()), |_| 0)),
+            turns: Sheet::new(shape.banks * shape.turn_rows(), |_| 0),
         };
         let mut slots = Vec::with_capacity(ports.links.0.len() * shape.vcs as usize);
         for (id, link) in (0..).zip(&ports.links.0) {
@@ -65,10 +65,10 @@ impl Banks {
             }
             slots.extend((0..shape.vcs).map(|vc| shape.lane_slot(slot, vc)));
         }
-        for (router, link) in ports.all_outputs() {
-            let (plane, bit) = shape.output_bit(link);
+        for output @ (_, link) in ports.all_outputs() {
             for port in pointers[link].as_output.port() + 1..shape.ports {
-                rows.turns[plane][shape.port_slot(router, port)] |= bit;
+                let (slot, bit) = shape.turn(output, port);
+                rows.turns[slot] |= bit;
             }
         }
         Self {
@@ -98,11 +98,10 @@ impl Banks {
                 pointers.as_input = widen(last, ports.outputs(router).start);
             }
         }
-        for (router, link) in ports.all_outputs() {
-            let (plane, bit) = shape.output_bit(link);
-            let has_turn =
-                |&port: &u32| rows.turns[plane][shape.port_slot(router, port)] & bit != 0;
-            pointers[link].as_output = Seat::before((0..shape.ports).find(has_turn).unwrap_or(0));
+        for output @ (_, link) in ports.all_outputs() {
+            let mut turns = (0..shape.ports).map(|port| shape.turn(output, port));
+            let next = turns.position(|(slot, bit)| rows.turns[slot] & bit != 0);
+            pointers[link].as_output = Seat::before(next.unwrap_or(0) as u32);
         }
         connections.extend(self.budgets().map(|(it, flits)| Connection {
             next_flit: it.next_flit.wrapping_sub(flits.into()),

@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use fearless_simd::{Simd, SimdBase, u8x64};
+
 use crate::router::arbiter::Seat;
 use crate::table::Records;
 use crate::units::LinkId;
@@ -26,6 +28,24 @@ pub(super) const HEAD: u8 = 0x80;
 pub(super) type Slot = u32;
 
 pub(super) type Row = [u8; WIDTH as usize];
+
+/// A row in and out of a vector.
+pub(super) trait Vector {
+    fn load<S: Simd>(&self, simd: S) -> u8x64<S>;
+    fn store<S: Simd>(&mut self, bytes: u8x64<S>);
+}
+
+impl Vector for Row {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> u8x64<S> {
+        u8x64::load_array_ref(simd, self)
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, bytes: u8x64<S>) {
+        bytes.store_array(self);
+    }
+}
 
 /// Rows that each fill one cache line.
 #[derive(Debug)]

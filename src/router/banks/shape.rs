@@ -11,6 +11,7 @@ pub(super) struct Shape {
     /// Those of the largest router. The others' spare rows stay idle.
     pub ports: u32,
     pub vcs: u32,
+    pub is_islip: bool,
 }
 
 impl Shape {
@@ -23,10 +24,10 @@ impl Shape {
             && vcs <= MOST_VCS
             && ports * vcs <= MOST_LANES
             && settings.buffer_flits <= u8::MAX.into()
-            && settings.allocator == AllocatorKind::Separable
             && settings.buffering == Buffering::Fifo
             && settings.input_speedup == 1;
-        fits.then_some(Self { banks: wiring.routers().div_ceil(WIDTH), ports, vcs })
+        let is_islip = settings.allocator == AllocatorKind::Islip;
+        fits.then_some(Self { banks: wiring.routers().div_ceil(WIDTH), ports, vcs, is_islip })
     }
 
     pub fn port_rows(self) -> u32 {
@@ -43,12 +44,24 @@ impl Shape {
 
     /// The bytes that it takes to have a bit for each output of a router.
     #[inline(always)]
-    pub fn planes(self) -> usize {
-        self.ports.div_ceil(u8::BITS) as usize
+    pub fn planes(self) -> u32 {
+        self.ports.div_ceil(u8::BITS)
     }
 
     /// An output's plane, and its bit there.
-    pub fn output_bit(self, link: LinkId) -> (usize, u8) {
-        ((link / u8::BITS) as usize % self.planes(), 1 << (link % u8::BITS))
+    pub fn output_bit(self, link: LinkId) -> (u32, u8) {
+        (link / u8::BITS % self.planes(), 1 << (link % u8::BITS))
+    }
+
+    /// Those of one bank.
+    #[inline(always)]
+    pub fn turn_rows(self) -> u32 {
+        self.planes() * self.ports
+    }
+
+    /// The byte and the bit that say whether an input port has its turn at a router's output.
+    pub fn turn(self, (router, output): (RouterId, LinkId), port: u32) -> (Slot, u8) {
+        let (plane, bit) = self.output_bit(output);
+        ((router / WIDTH * self.turn_rows() + plane * self.ports + port) * WIDTH + router % WIDTH, bit)
     }
 }
