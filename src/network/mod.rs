@@ -79,7 +79,8 @@ impl Limits {
 
     #[inline(always)]
     fn allow(self, offer: &Offer) -> bool {
-        (offer.source.max(offer.destination) < self.nodes)
+        (offer.source < self.nodes)
+            & (offer.destination < self.nodes)
             & (u32::from(offer.class) < self.classes)
             & (1..=MOST_FLITS).contains(&offer.flits)
     }

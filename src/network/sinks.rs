@@ -6,7 +6,7 @@ use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::router::buffers::Buffers;
 use crate::router::offer::Role;
-use crate::router::packets::{Handle, Label};
+use crate::router::packets::Handle;
 use crate::table::Table;
 use crate::topology::region::Region;
 use crate::units::Cycle;
@@ -76,8 +76,8 @@ fn hand_over(
 ) {
     let packets = &buffers.packets;
     deliveries.extend(due.iter().map(|&handle| {
-        let Label { offer, injected } = *packets.label(handle);
-        Delivery { offer, injected, delivered: now, hops: packets[handle].routers - 1 }
+        let (label, hops) = (packets.label(handle), packets[handle].routers - 1);
+        Delivery { offer: label.offer, injected: label.injected, delivered: now, hops }
     }));
     if buffers.has_finite_queues() {
         for &handle in &*due {

@@ -1,34 +1,56 @@
 //! Tests that look inside the engine.
 
-use super::{Delivery, Events, Network, NetworkSpec, Offer};
+use fearless_simd::Level;
+
+use super::{Delivery, Events, Network, NetworkSpec, Offer, Tiling, Wanted};
 use crate::router::buffers::Buffers;
+use crate::router::switch::Switch;
 use crate::settings::Settings;
 
 fn network(arguments: &str) -> Network {
-    let mut settings = Settings::from_arguments(arguments).unwrap();
-    Network::new(&NetworkSpec::from_settings(&mut settings).unwrap(), 1)
+    tiled(arguments, Tiling::WHOLE)
 }
 
-/// Delivers 2,000 packets, one created every `gap_cycles`. Also returns the connections that were on
-/// a train, summed over the cycles.
+fn tiled(arguments: &str, tiling: Tiling) -> Network {
+    let mut settings = Settings::from_arguments(arguments).unwrap();
+    Network::tiled(&NetworkSpec::from_settings(&mut settings).unwrap(), 1, tiling)
+}
+
+fn switch(network: &mut Network) -> &mut Switch {
+    &mut network.rounds.tiles[0].engine.stages.switch
+}
+
+/// The connections that were on a train and in a bank, summed over the cycles.
+#[derive(Debug, Default, PartialEq)]
+struct Carried {
+    riding: u64,
+    banked: u64,
+}
+
+/// Delivers 2,000 packets, one created every `gap_cycles` from now on.
 fn deliver(
     network: &mut Network,
     gap_cycles: u64,
     flits: fn(u32) -> u32,
-) -> (Vec<Delivery>, usize) {
+) -> (Vec<Delivery>, Carried) {
+    let nodes = network.limits.nodes;
     for n in 0..2000 {
-        let (source, destination, created) = (n % 64, n * n % 61, u64::from(n) * gap_cycles);
+        let (source, destination) = (n % nodes, n * n % (nodes - 3));
+        let created = network.now() + u64::from(n) * gap_cycles;
         network.offer(Offer { source, destination, created, flits: flits(n), ..Offer::default() });
     }
-    let (mut events, mut deliveries, mut riding) = (Events::default(), Vec::new(), 0);
-    while network.now() < Network::LAST_CYCLE {
+    let (mut events, mut deliveries, mut carried) =
+        (Events::default(), Vec::new(), Carried::default());
+    while network.packets_held() > 0 {
         network.advance(Network::LAST_CYCLE, &mut events);
         deliveries.append(&mut events.deliveries);
-        let trains = &network.rounds.tiles[0].engine.stages.switch.trains;
-        riding += trains.as_ref().map_or(0, |trains| trains.connections().count());
+        let Switch { trains, banks, .. } = switch(network);
+        carried.riding += trains.iter().flat_map(|it| it.connections()).count() as u64;
+        carried.banked += banks.iter().flat_map(|it| it.connections()).count() as u64;
+        assert!(network.now() < Network::LAST_CYCLE, "packets are stuck");
     }
-    assert_eq!((network.packets_held(), deliveries.len()), (0, 2000));
-    (deliveries, riding)
+    assert_eq!(deliveries.len(), 2000);
+    (deliveries, carried)
 }
 
 fn flit_hops(deliveries: &[Delivery]) -> u64 {
@@ -43,6 +65,9 @@ fn flits_and_credits_are_conserved() {
         let mut network = network(&format!("topology.kind=torus {extra}"));
         let (deliveries, _) = deliver(&mut network, 0, |n| 1 + n % 7);
         assert_eq!(network.flit_hops(), flit_hops(&deliveries));
+        while network.now() < Network::LAST_CYCLE {
+            network.advance(Network::LAST_CYCLE, &mut Events::default());
+        }
         let Buffers { counts, lanes, ports, free, settings, .. } =
             &network.rounds.tiles[0].engine.stages.buffers;
         assert!(free.0.iter().all(|free| free.len() == settings.vcs));
@@ -84,10 +109,95 @@ fn trains_carry_much_of_a_light_load_and_change_nothing() {
     for (options, flits) in
         options.into_iter().flat_map(|it| [|_| 5, |_| 16].map(|flits: fn(u32) -> u32| (it, flits)))
     {
-        let (deliveries, riding) = deliver(&mut network(options), 8, flits);
-        assert!(riding as u64 * 4 > flit_hops(&deliveries), "{options}: {riding}");
+        let (deliveries, Carried { riding, .. }) = deliver(&mut network(options), 8, flits);
+        assert!(riding * 4 > flit_hops(&deliveries), "{options}: {riding}");
         let mut without = network(options);
-        without.rounds.tiles[0].engine.stages.switch.trains = None;
-        assert_eq!(deliver(&mut without, 8, flits), (deliveries, 0), "{options}");
+        switch(&mut without).trains = None;
+        assert_eq!(deliver(&mut without, 8, flits), (deliveries, Carried::default()), "{options}");
+    }
+}
+
+/// Every set of vector instructions that this processor has.
+fn levels() -> Vec<Level> {
+    let mut levels = vec![Level::baseline(), Level::new()];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(
+        [Level::new().as_sse4_2().map(Level::Sse4_2), Level::new().as_avx2().map(Level::Avx2)]
+            .into_iter()
+            .flatten(),
+    );
+    levels
+}
+
+#[test]
+fn banks_change_no_delivery_and_no_count_with_any_vectors() {
+    let networks = [
+        "topology.size=9x15",
+        "topology.size=9x9 router.allocator=islip router.vcs=8",
+        "topology.kind=torus topology.size=3x3x3x3 routing.algorithm=adaptive router.vcs=3",
+        "topology.size=3x2 topology.nodes_per_router=12 router.vcs=4 router.allocator=islip",
+        "topology.size=4x4 router.buffer_flits=255",
+    ];
+    let measure = |mut network: Network| {
+        network.attach(Wanted { counters: true, occupancy: true, ..Wanted::default() });
+        let (deliveries, carried) =
+            deliver(&mut network, 0, |n| if n % 97 == 0 { 300 } else { 1 + n % 5 });
+        let reading = network.read_counters();
+        ((deliveries, reading.flits, reading.stalls, reading.buffered), carried.banked)
+    };
+    for arguments in networks {
+        let mut without = network(arguments);
+        switch(&mut without).gauge = None;
+        let (expected, _) = measure(without);
+        for level in levels() {
+            let mut network =
+                tiled(arguments, Tiling { bank_turn_ticks: Some(45), ..Tiling::WHOLE });
+            switch(&mut network).gauge.as_mut().expect(arguments).level = level;
+            let (found, banked) = measure(network);
+            assert!(banked > 0 && found == expected, "{arguments}, {level:?}");
+        }
+    }
+}
+
+#[test]
+fn banks_take_over_under_load_and_hand_back_to_trains() {
+    let mut network = network("router.vcs=1 topology.size=8x8 router.buffer_flits=64");
+    let (light, fresh) = deliver(&mut network, 8, |_| 5);
+    assert_eq!(fresh.banked, 0);
+    for source in 0..64 {
+        let (destination, created) = (source ^ 1, network.now());
+        network.offer(Offer { source, destination, created, flits: 3000, ..Offer::default() });
+    }
+    let mut had_banks = false;
+    while network.packets_held() > 0 {
+        network.advance(Network::LAST_CYCLE, &mut Events::default());
+        had_banks |= switch(&mut network).banks.is_some();
+    }
+    assert!(had_banks);
+    let (_, again) = deliver(&mut network, 8, |_| 5);
+    assert!(switch(&mut network).banks.is_none());
+    assert!(again.riding * 4 > flit_hops(&light), "{again:?}");
+}
+
+#[test]
+fn demand_is_counted_anew_as_it_would_have_been_kept() {
+    for options in ["", "router.switching=store-and-forward", "router.buffer_flits=3"] {
+        let mut kept = network(options);
+        switch(&mut kept).gauge = None;
+        let mut anew = tiled(options, Tiling { bank_turn_ticks: Some(20), ..Tiling::WHOLE });
+        let [kept, anew] = [&mut kept, &mut anew].map(|network| {
+            for n in 0..2000 {
+                let (source, destination) = (n % 64, n * n % 61);
+                network.offer(Offer { source, destination, flits: 2 + n % 5, ..Offer::default() });
+            }
+            (0..45).for_each(|_| network.advance(0, &mut Events::default()));
+            let buffers = &network.rounds.tiles[0].engine.stages.buffers;
+            let claims = buffers.demand.0.0.iter().zip(&buffers.ports.links.0);
+            claims
+                .filter(|(_, link)| !link.ejects())
+                .map(|(it, _)| format!("{it:?}"))
+                .collect::<Vec<_>>()
+        });
+        assert!(!kept.is_empty() && kept == anew, "{options}");
     }
 }

@@ -14,9 +14,9 @@ use super::packets::{Handle, NO_PACKET, Packet};
 use super::ports::{Link, Ports};
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
-use crate::routing::Routing;
+use crate::routing::{Exit, PortList, RouteState};
 use crate::table::{Picker, Records};
-use crate::units::{Cycle, VcMask};
+use crate::units::{Cycle, NodeId, PortId, RouterId, VcMask};
 
 impl Buffers {
     /// As [`enter`](Self::enter), for heads that reached links of one `kind` in cycle `sent`.
@@ -44,7 +44,15 @@ impl Buffers {
         let Self { lanes, packets, ports, demand, asking, settings, .. } = self;
         let (lanes, packets) = (&mut **lanes, &mut *packets.records);
         if let Some(routing) = self.oblivious_routing.as_deref() {
-            route(handles, packets, ports, routing, &mut self.counts_room);
+            let counts_room = &mut self.counts_room;
+            match routing.port_list().map(PortList::lookup) {
+                Some(look_up) => {
+                    route(handles, packets, ports, counts_room, |(at, _), to, _| look_up(at, to))
+                }
+                None => route(handles, packets, ports, counts_room, |at, to, state| {
+                    routing.route_sole(at, to, state)
+                }),
+            }
             demand.enter(handles, packets);
         } else {
             for &handle in handles {
@@ -96,15 +104,15 @@ fn route(
     handles: &[Handle],
     packets: &mut Records<Packet>,
     ports: &Ports,
-    routing: &dyn Routing,
     counts_room: &mut bool,
+    route_sole: impl Fn((RouterId, PortId), NodeId, &mut RouteState) -> (VcMask, Exit),
 ) {
     for &handle in handles {
         let Packet { suitor, state, destination, .. } = &mut packets[handle];
         let Link { target: router, arrival, .. } = ports.links[suitor.at.link];
         suitor.seat = suitor.seat.at_port(arrival);
         let place = (ports.first_router + router, arrival);
-        let (vcs, exit) = routing.route_sole(place, *destination, state);
+        let (vcs, exit) = route_sole(place, *destination, state);
         let outputs = ports.outputs(router);
         (suitor.link, suitor.vcs, suitor.is_atomic) =
             (outputs.start + exit.plain_port(), vcs, false);

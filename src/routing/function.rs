@@ -73,6 +73,27 @@ impl Exit {
     }
 }
 
+/// The one port of every head, where that depends on its router and its destination alone.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct PortList {
+    /// By router and destination.
+    pub(super) ports: Vec<u8>,
+    pub(super) nodes: u32,
+    pub(super) any_vc: VcMask,
+}
+
+impl PortList {
+    /// A function that answers as [`Routing::route_sole`] does.
+    #[inline(always)]
+    pub(crate) fn lookup(&self) -> impl Fn(RouterId, NodeId) -> (VcMask, Exit) {
+        let (ports, nodes, any_vc) = (&self.ports[..], self.nodes, self.any_vc);
+        move |router, destination| {
+            (any_vc, Exit(ports[(router * nodes + destination) as usize].into()))
+        }
+    }
+}
+
 /// A head's legal choices, the preferred first.
 pub type Choices = SmallVec<[Choice; 8]>;
 
@@ -119,6 +140,12 @@ pub trait Routing: Send + Sync {
         let choice = choices.first().copied().unwrap_or(Choice::new(0, VcMask::EMPTY, 0));
         *state = choice.state;
         (choice.vcs, Exit(u32::from(choice.atomic) << PortId::BITS | u32::from(choice.port)))
+    }
+
+    /// All its routes, if it has listed them. The engine then need not call it for each head.
+    #[doc(hidden)]
+    fn port_list(&self) -> Option<&PortList> {
+        None
     }
 
     /// One of a packet's starts, picked by child `index` of `family`, with its header's flits. As

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::function::PortList;
 use super::{Choice, Choices, Context, Head, Routing};
 use crate::Error;
 use crate::units::{NodeId, VcMask};
@@ -26,24 +27,25 @@ pub(super) fn if_small(routing: impl Routing + 'static, context: &Context) -> Ar
         (choices[..] == [Choice::new(port.into(), any_vc, 0)]).then_some(port)
     };
     match (0..routers * nodes).map(port).collect() {
-        Some(ports) => Arc::new(Listed { ports, nodes, any_vc, routing }),
+        Some(ports) => Arc::new(Listed { list: PortList { ports, nodes, any_vc }, routing }),
         None => Arc::new(routing),
     }
 }
 
 struct Listed<R> {
-    /// By router and destination.
-    ports: Vec<u8>,
-    nodes: u32,
-    any_vc: VcMask,
+    list: PortList,
     routing: R,
 }
 
 impl<R: Routing> Routing for Listed<R> {
     #[inline(always)]
     fn route(&self, head: Head, choices: &mut Choices) {
-        let port = self.ports[(head.router * self.nodes + head.destination) as usize];
-        choices.push(Choice::new(port.into(), self.any_vc, 0));
+        let (vcs, exit) = self.list.lookup()(head.router, head.destination);
+        choices.push(Choice::new(exit.port(), vcs, 0));
+    }
+
+    fn port_list(&self) -> Option<&PortList> {
+        Some(&self.list)
     }
 
     fn reads_arrival(&self) -> bool {

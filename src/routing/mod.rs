@@ -14,6 +14,7 @@ mod working_links;
 use std::sync::Arc;
 
 pub use function::{Choice, Choices, Head, RouteState, Routing, Selector};
+pub(crate) use function::{Exit, PortList};
 
 use crate::Result;
 use crate::settings::{Entry, KeyInfo, Settings, keys_of};

@@ -58,7 +58,8 @@ impl Round {
         let Rows { flits, budgets, seats, last_seats, turns } = rows;
         let (flits, budgets, seats) = (flits.rows(), budgets.rows(), seats.rows());
         let (last_seats, mut turns) = (last_seats.rows(), &mut turns.rows().0);
-        let mut bank = Bank { simd, flits, budgets, seats, last_seats, first_port: 0, vcs: shape.vcs };
+        let mut bank =
+            Bank { simd, flits, budgets, seats, last_seats, first_port: 0, vcs: shape.vcs };
         let picks = &mut self.picks[..shape.ports as usize];
         for _ in 0..shape.banks {
             let turns = turns.split_off_mut(..shape.turn_rows() as usize).unwrap_or_default();
@@ -102,12 +103,19 @@ impl<S: Simd> Bank<'_, S> {
     /// The separable allocator.
     #[inline(always)]
     fn inputs_first(&self, picks: &mut [Row], planes: &mut [Outputs; 2], mut turns: &mut [Row]) {
-        self.pick(picks, #[inline(always)] |_, lane| self.asks(lane));
+        self.pick(
+            picks,
+            #[inline(always)]
+            |_, lane| self.asks(lane),
+        );
         for plane in planes {
             let Some(turns) = turns.split_off_mut(..picks.len()) else { break };
-            let taken = plane.grant(self.simd, turns, #[inline(always)] |plane, port| {
-                plane.of_picks(Records::of(picks)[port].load(self.simd))
-            });
+            let taken = plane.grant(
+                self.simd,
+                turns,
+                #[inline(always)]
+                |plane, port| plane.of_picks(Records::of(picks)[port].load(self.simd)),
+            );
             plane.pass(taken, turns);
         }
     }
@@ -117,21 +125,32 @@ impl<S: Simd> Bank<'_, S> {
     fn outputs_first(&self, picks: &mut [Row], planes: &mut [Outputs; 2], turns: &mut [Row]) {
         let planes = &mut planes[..turns.len() / picks.len()];
         for (plane, turns) in planes.iter_mut().zip(turns.chunks(picks.len())) {
-            plane.grant(self.simd, turns, #[inline(always)] |plane, port| {
-                let mut wanted = self.none();
-                for lane in self.lanes(port) {
-                    wanted |= self.asks(lane).select(plane.of_seats(self.seat(lane)), self.none());
-                }
-                wanted
-            });
+            plane.grant(
+                self.simd,
+                turns,
+                #[inline(always)]
+                |plane, port| {
+                    let mut wanted = self.none();
+                    for lane in self.lanes(port) {
+                        wanted |=
+                            self.asks(lane).select(plane.of_seats(self.seat(lane)), self.none());
+                    }
+                    wanted
+                },
+            );
         }
-        self.pick(picks, #[inline(always)] |port, lane| {
-            let mut granted = self.none();
-            for plane in &*planes {
-                granted |= plane.of_seats(self.seat(lane)) & plane.won[port as usize].load(self.simd);
-            }
-            self.asks(lane) & granted.simd_ne(0)
-        });
+        self.pick(
+            picks,
+            #[inline(always)]
+            |port, lane| {
+                let mut granted = self.none();
+                for plane in &*planes {
+                    granted |=
+                        plane.of_seats(self.seat(lane)) & plane.won[port as usize].load(self.simd);
+                }
+                self.asks(lane) & granted.simd_ne(0)
+            },
+        );
         for (plane, turns) in planes.iter_mut().zip(turns.chunks_mut(picks.len())) {
             let taken = plane.accept(self.simd, picks);
             plane.pass(taken, turns);

@@ -62,6 +62,10 @@ impl Shape {
     /// The byte and the bit that say whether an input port has its turn at a router's output.
     pub fn turn(self, (router, output): (RouterId, LinkId), port: u32) -> (Slot, u8) {
         let (plane, bit) = self.output_bit(output);
-        ((router / WIDTH * self.turn_rows() + plane * self.ports + port) * WIDTH + router % WIDTH, bit)
+        (
+            (router / WIDTH * self.turn_rows() + plane * self.ports + port) * WIDTH
+                + router % WIDTH,
+            bit,
+        )
     }
 }
