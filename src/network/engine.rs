@@ -63,6 +63,7 @@ impl Engine {
     #[inline(never)]
     fn run_routers(&mut self, (now, tick): (Cycle, Tick), allocator: &mut Allocator) -> bool {
         if self.stages.switch.wants_change() {
+            self.observe(|it, stages| it.take_tallies(true, stages));
             self.stages.change_over(tick);
         }
         let any_granted = self.allocate_vcs((now, tick), allocator);

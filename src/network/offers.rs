@@ -9,7 +9,7 @@ use crate::topology::region::Region;
 use crate::units::{Cycle, NodeId};
 
 /// Most packets are offered less than this far ahead: more on a large network, whose load is lower.
-const USUAL_NOTICE_CYCLES: RangeInclusive<Cycle> = 250..=2000;
+const USUAL_NOTICE_CYCLES: RangeInclusive<Cycle> = 250..=1000;
 
 /// Most nodes have one, so they are kept apart from the larger records of packets on their way.
 #[derive(Debug)]
@@ -32,7 +32,7 @@ impl Offers {
             offers: Table(Vec::with_capacity(nodes)),
             vacant: Vec::new(),
             offered: Calendar::new(
-                (nodes as Cycle / 2)
+                (nodes as Cycle / 4)
                     .clamp(*USUAL_NOTICE_CYCLES.start(), *USUAL_NOTICE_CYCLES.end()),
             ),
             preparing: Calendar::new(send_cycles),

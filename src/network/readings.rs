@@ -34,7 +34,7 @@ impl Network {
     }
 
     /// Shows each engine's instruments, which have caught up with the clock.
-    fn each_instrument(&mut self, mut look: impl FnMut(&mut Instruments, &Stages)) {
+    fn each_instrument(&mut self, mut look: impl FnMut(&mut Instruments, &mut Stages)) {
         for tile in &mut self.rounds.tiles {
             tile.engine.observe(|instruments, stages| {
                 instruments.catch_up(self.now, stages);
@@ -46,7 +46,7 @@ impl Network {
     /// Forgets what has been counted so far.
     pub(crate) fn restart_counters(&mut self) {
         let now = self.now;
-        self.each_instrument(|instruments, _| instruments.restart(now));
+        self.each_instrument(|instruments, stages| instruments.restart(now, stages));
         let Stages { topology, buffers, .. } = &self.rounds.tiles[0].engine.stages;
         let lanes = topology.link_ids() as usize * buffers.settings.vcs as usize;
         if now > 0 && lanes <= MOST_NOTED_LANES {

@@ -151,7 +151,7 @@ fn banks_change_no_delivery_and_no_count_with_any_vectors() {
         let (expected, _) = measure(without);
         for level in levels() {
             let mut network =
-                tiled(arguments, Tiling { bank_turn_ticks: Some(45), ..Tiling::WHOLE });
+                tiled(arguments, Tiling { bank_turn_ticks: Some(290), ..Tiling::WHOLE });
             switch(&mut network).gauge.as_mut().expect(arguments).level = level;
             let (found, banked) = measure(network);
             assert!(banked > 0 && found == expected, "{arguments}, {level:?}");

@@ -4,6 +4,7 @@ use super::Stall;
 use crate::link::lane::LaneId;
 use crate::network::sources::Sending;
 use crate::network::stages::Stages;
+use crate::router::banks::Banks;
 use crate::router::buffers::Buffers;
 use crate::router::clock::Tick;
 use crate::router::connection::Connection;
@@ -101,6 +102,15 @@ impl Counters {
             outputs[lane].flits += 1;
             outputs[lane].requests += 1;
         }
+    }
+
+    #[inline(always)]
+    pub fn count_tallies(&mut self, banks: &mut Banks, all: bool) {
+        let outputs = &mut *self.outputs;
+        banks.take_tallies(all, |lane, requests, flits| {
+            outputs[lane].requests += u64::from(requests);
+            outputs[lane].flits += u64::from(flits);
+        });
     }
 
     #[inline(always)]

@@ -50,6 +50,8 @@ pub(super) struct Instruments {
     stalled: Vec<u32>,
     /// How many of this tick's moves have been counted.
     seen_moves: usize,
+    /// Since all the banks' tallies were taken.
+    bank_steps: u8,
 }
 
 impl Instruments {
@@ -69,6 +71,7 @@ impl Instruments {
             sources_before: Vec::new(),
             stalled: Vec::new(),
             seen_moves: 0,
+            bank_steps: 0,
         }
     }
 
@@ -78,13 +81,15 @@ impl Instruments {
     }
 
     /// Forgets what has been counted before cycle `now`.
-    pub fn restart(&mut self, now: Cycle) {
+    pub fn restart(&mut self, now: Cycle, stages: &mut Stages) {
+        self.take_tallies(true, stages);
         self.counters.iter_mut().for_each(Counters::restart);
         self.occupancy.iter_mut().for_each(|occupancy| occupancy.restart(now));
     }
 
     /// Adds what the counters and the occupancy have come to.
-    pub fn read(&mut self, now: Cycle, stages: &Stages, reading: &mut Reading) {
+    pub fn read(&mut self, now: Cycle, stages: &mut Stages, reading: &mut Reading) {
+        self.take_tallies(true, stages);
         self.counters.iter().for_each(|counters| counters.read(stages, reading));
         self.occupancy.iter().for_each(|occupancy| occupancy.read(now, stages, reading));
     }
@@ -161,30 +166,34 @@ impl Instruments {
     pub fn before_banks(&mut self, stages: &mut Stages) {
         self.before_switch(0, stages);
         if let Some(banks) = stages.switch.banks.as_mut().filter(|_| self.counters.is_some()) {
-            banks.note_losers();
+            banks.keep_tallies();
         }
     }
 
     /// After it.
-    pub fn after_banks(&mut self, now: Cycle, stages: &Stages) {
-        self.count_moves(now, self.seen_moves, stages);
-        if let (Some(counters), Some(banks)) = (&mut self.counters, &stages.switch.banks) {
-            banks.losers().for_each(|it| counters.count_stall(it.to.link, Stall::LostSwitch, 1));
+    pub fn after_banks(&mut self, now: Cycle, stages: &mut Stages) {
+        let from = &stages.switch.traversal.moves.from;
+        self.occupancy.iter_mut().for_each(|it| it.leave(now, &from[self.seen_moves..]));
+        self.bank_steps += 1;
+        self.take_tallies(self.bank_steps == u8::MAX, stages);
+    }
+
+    /// Counts what the banks have tallied: for `all` connections, or those that have just left.
+    pub fn take_tallies(&mut self, all: bool, stages: &mut Stages) {
+        if let (Some(counters), Some(banks)) = (&mut self.counters, &mut stages.switch.banks) {
+            counters.count_tallies(banks, all);
+        }
+        if all {
+            self.bank_steps = 0;
         }
     }
 
     /// After the trains have moved their flits.
     pub fn after_trains(&mut self, now: Cycle, stages: &Stages) {
-        self.count_moves(now, 0, stages);
-    }
-
-    /// Counts the moves from the `first` on, whose requests have not been counted.
-    #[inline(always)]
-    fn count_moves(&mut self, now: Cycle, first: usize, stages: &Stages) {
         let moves = &stages.switch.traversal.moves;
         self.seen_moves = moves.to.len();
-        self.occupancy.iter_mut().for_each(|it| it.leave(now, &moves.from[first..]));
-        self.counters.iter_mut().for_each(|it| it.count_unrivalled(&moves.to[first..]));
+        self.occupancy.iter_mut().for_each(|it| it.leave(now, &moves.from));
+        self.counters.iter_mut().for_each(|it| it.count_unrivalled(&moves.to));
     }
 
     /// After switch allocation in one group, before its winners' flits go onto the wires.

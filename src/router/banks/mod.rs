@@ -55,6 +55,7 @@ impl Banks {
             seats: Sheet::new(lane_rows, |row| (row % shape.vcs) as u8),
             last_seats: Sheet::new(port_rows, |_| GUARD),
             turns: Sheet::new(shape.banks * shape.turn_rows(), |_| 0),
+            tallies: None,
         };
         let mut slots = Vec::with_capacity(ports.links.0.len() * shape.vcs as usize);
         for (id, link) in (0..).zip(&ports.links.0) {
@@ -111,8 +112,8 @@ impl Banks {
 
     /// Each connection, with what is left of its budget.
     fn budgets(&self) -> impl Iterator<Item = (&Connection, u8)> {
-        let budgets = self.rows.budgets.0.iter().copied().zip(&self.spots.0);
-        budgets.filter(|&(it, _)| it != 0).map(|(it, &spot)| (&self.connections[spot], it & FLITS))
+        let Self { rows: Rows { budgets, .. }, spots, connections, .. } = self;
+        budgets.used_slots().map(|slot| (&connections[spots[slot]], budgets[slot] & FLITS))
     }
 
     pub fn connections(&self) -> impl Iterator<Item = &Connection> {
@@ -185,7 +186,7 @@ impl Banks {
         let Self {
             outcome: Outcome { moved, heads, spent, .. }, spots, connections, vacant, ..
         } = self;
-        let (spots, connections, moved) = (&**spots, &mut **connections, moved.take());
+        let (spots, connections, moved) = (&**spots, &mut **connections, moved.all());
         Picker::fill([&mut moves.to, &mut moves.from], moved.len(), |[to, from]| {
             for connection in moved.iter().map(|&slot| &connections[spots[slot]]) {
                 counts[connection.to.lane].credits -= 1;
@@ -193,12 +194,12 @@ impl Banks {
                 from.push(connection.from.lane);
             }
         });
-        announcing.extend(heads.take().iter().map(|&slot| {
+        announcing.extend(heads.all().iter().map(|&slot| {
             let connection = &mut connections[spots[slot]];
             connection.onward.is_announced = false;
             connection.packet
         }));
-        let spent = spent.take();
+        let spent = spent.all();
         Picker::fill([vacant], spent.len(), |[vacant]| {
             let spent = spent.iter().map(|&slot| {
                 vacant.push(spots[slot]);
@@ -211,17 +212,34 @@ impl Banks {
     #[inline(never)]
     fn hold_round(&mut self) {
         let Self { level, shape, rows, round, outcome, .. } = self;
-        outcome.lost.iter_mut().for_each(Vec::clear);
+        outcome.clear();
         dispatch!(*level, simd => round.run(simd, *shape, rows, outcome));
     }
 
-    /// Makes the steps from now on note their [`losers`](Self::losers).
-    pub fn note_losers(&mut self) {
-        self.outcome.lost.get_or_insert_default();
+    /// Makes the steps from now on count requests and flits. All must be taken at least every 255 steps.
+    pub fn keep_tallies(&mut self) {
+        let lane_rows = self.shape.port_rows() * self.shape.vcs;
+        self.rows.tallies.get_or_insert_with(|| [(); 2].map(|()| Sheet::new(lane_rows, |_| 0)));
     }
 
-    /// The connections that asked in the last step, and lost.
-    pub fn losers(&self) -> impl Iterator<Item = &Connection> {
-        self.outcome.lost.iter().flatten().map(|&slot| &self.connections[self.spots[slot]])
+    /// Hands over the output lane, the requests and the flits of the connections that left in the last
+    /// step, and with `all` of the others too.
+    #[inline(always)]
+    pub fn take_tallies(&mut self, all: bool, mut add: impl FnMut(LaneId, u8, u8)) {
+        let Self { rows: Rows { tallies: Some([asked, moved]), .. }, spots, connections, .. } =
+            self
+        else {
+            return;
+        };
+        let (asked, moved, spots, connections) =
+            (&mut **asked, &mut **moved, &**spots, &**connections);
+        let mut take = |slot: Slot| {
+            let [asked, moved] = [&mut asked[slot], &mut moved[slot]].map(std::mem::take);
+            add(connections[spots[slot]].to.lane, asked, moved);
+        };
+        self.outcome.spent.all().iter().for_each(|&slot| take(slot));
+        if all {
+            self.rows.budgets.used_slots().for_each(take);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
 
-use super::rows::{HEAD, MOST_LANES, MOST_PORTS, WIDTH};
+use super::rows::{HEAD, MOST_LANES, MOST_PORTS, Slot, WIDTH};
 
 /// A move's code is its lane's number in the router, this bit, and the budget's [`HEAD`].
 pub(super) const SPENT: u8 = MOST_LANES as u8;
@@ -18,7 +18,7 @@ pub(super) struct Moves([[u8; ROOM]; 2]);
 /// A list that whole vectors are written to, of which only the first few slots count.
 #[derive(Debug, Default)]
 pub(super) struct Slots {
-    room: Vec<u32>,
+    room: Vec<Slot>,
     len: usize,
 }
 
@@ -29,8 +29,6 @@ pub(super) struct Outcome {
     pub heads: Slots,
     /// Those whose budget is used up.
     pub spent: Slots,
-    /// Those that asked and lost, if they are wanted.
-    pub lost: Option<Vec<u32>>,
 }
 
 impl Moves {
@@ -50,8 +48,8 @@ impl Moves {
 }
 
 impl Slots {
-    pub fn take(&mut self) -> &[u32] {
-        &self.room[..std::mem::take(&mut self.len)]
+    pub fn all(&self) -> &[Slot] {
+        &self.room[..self.len]
     }
 
     /// Room for a bank's.
@@ -65,6 +63,10 @@ impl Slots {
 }
 
 impl Outcome {
+    pub fn clear(&mut self) {
+        (self.moved.len, self.heads.len, self.spent.len) = (0, 0, 0);
+    }
+
     /// Adds the `count` moves of the bank whose first slot is `first`.
     #[inline(always)]
     pub fn add<S: Simd>(&mut self, simd: S, moves: &mut Moves, count: usize, first: u32) {

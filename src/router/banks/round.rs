@@ -24,6 +24,8 @@ pub(super) struct Rows {
     pub last_seats: Sheet,
     /// By plane and input port, the outputs whose last winner is a port before it.
     pub turns: Sheet,
+    /// By input lane, how often its connection has asked and has moved of late, if that is counted.
+    pub tallies: Option<[Sheet; 2]>,
 }
 
 #[derive(Debug)]
@@ -55,7 +57,7 @@ impl Round {
     /// Moves a flit for each match, in every bank.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, shape: Shape, rows: &mut Rows, outcome: &mut Outcome) {
-        let Rows { flits, budgets, seats, last_seats, turns } = rows;
+        let Rows { flits, budgets, seats, last_seats, turns, tallies } = rows;
         let (flits, budgets, seats) = (flits.rows(), budgets.rows(), seats.rows());
         let (last_seats, mut turns) = (last_seats.rows(), &mut turns.rows().0);
         let mut bank =
@@ -67,8 +69,8 @@ impl Round {
                 true => bank.outputs_first(picks, &mut self.planes, turns),
                 false => bank.inputs_first(picks, &mut self.planes, turns),
             }
-            if let Some(lost) = &mut outcome.lost {
-                bank.list_losers(picks, &self.planes, lost);
+            if let Some(tallies) = tallies {
+                bank.count(picks, &self.planes, tallies);
             }
             let count = bank.move_flits(picks, &self.planes, &mut self.moves);
             outcome.add(simd, &mut self.moves, count, bank.lanes(0).start * WIDTH);
@@ -205,15 +207,18 @@ impl<S: Simd> Bank<'_, S> {
     }
 
     #[inline(always)]
-    fn list_losers(&self, picks: &[Row], planes: &[Outputs; 2], lost: &mut Vec<u32>) {
+    fn add_one(&self, row: &mut Row, mask: mask8x64<S>) {
+        row.store(mask.select(row.load(self.simd) + 1, row.load(self.simd)));
+    }
+
+    #[inline(always)]
+    fn count(&self, picks: &[Row], planes: &[Outputs; 2], [asked, moved]: &mut [Sheet; 2]) {
+        let (asked, moved) = (asked.rows(), moved.rows());
         for (port, pick) in (0..).zip(picks) {
             let (_, granted) = self.grant(port, pick, planes);
             for lane in self.lanes(port) {
-                let mut losers = (self.asks(lane) & self.seat(lane).simd_ne(granted)).to_bitmask();
-                while losers != 0 {
-                    lost.push(lane * WIDTH + losers.trailing_zeros());
-                    losers &= losers - 1;
-                }
+                self.add_one(&mut asked[lane], self.asks(lane));
+                self.add_one(&mut moved[lane], self.seat(lane).simd_eq(granted));
             }
         }
     }

@@ -64,6 +64,11 @@ impl Sheet {
         sheet
     }
 
+    /// Those whose byte is not 0.
+    pub fn used_slots(&self) -> impl Iterator<Item = Slot> {
+        (0..).zip(&self.0).filter(|&(_, &byte)| byte != 0).map(|(slot, _)| slot)
+    }
+
     #[inline(always)]
     pub fn rows(&mut self) -> &mut Records<Row> {
         Records::of_mut(self.bytes[self.first..].as_chunks_mut().0)
