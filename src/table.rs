@@ -4,7 +4,7 @@
 //! assertions, such as the tests, keep them. Every index is the id of a link, lane, packet or list
 //! entry that the engine derived from the topology, whose builder checks it. Three kinds of number
 //! come from outside, and are checked where they enter: the counts of VCs and classes in
-//! `Network::tiled`, an offer's nodes and class by `Limits`, and a routing's port in `Ports::output`.
+//! `Network::tiled`, an offer's nodes and class by `Limits`, and a routing's port in `ports::output`.
 //! A routing's VCs only ever narrow a link's own set.
 #![allow(unsafe_code)]
 
@@ -186,6 +186,17 @@ pub(crate) fn prefetch<T>(records: &[T]) {
     for offset in (0..size_of_val(records)).step_by(64) {
         // SAFETY: the byte is within the records, and may be padding.
         unsafe { bytes.add(offset).read_volatile() };
+    }
+}
+
+/// Asks for a record to be brought into the cache, without waiting for it.
+#[inline(always)]
+pub(crate) fn hint<T>(_record: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every such processor has the instruction, which reads nothing.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_record).cast());
     }
 }
 

@@ -78,12 +78,12 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
         .contenders()
         .filter(|held| view.lacks(held.to, 1) || network.wires.stays_stopped(held.to.lane))
         .map(|held| entry(held.from, held.packet, false, vec![view.wait_for_room(held.to)]));
-    let heads =
-        network.route_computation.waiting(&network.buffers).filter_map(|(packet, suitors)| {
-            let waits: Option<Vec<_>> = suitors.map(|suitor| view.waits_of(suitor)).collect();
-            Some(entry(network.buffers.packets[packet].suitor.at, packet, true, waits?.concat()))
-        });
-    let mut blocked: Vec<_> = bodies.chain(heads).collect();
+    let mut blocked: Vec<_> = bodies.collect();
+    network.route_computation.each_waiting(&network.buffers, |packet, suitors| {
+        let waits: Option<Vec<_>> = suitors.map(|suitor| view.waits_of(&suitor)).collect();
+        let at = network.buffers.packets[packet].suitor.at;
+        blocked.extend(waits.map(|waits| entry(at, packet, true, waits.concat())));
+    });
     blocked.sort_by_key(|blocked| (blocked.at, blocked.packet.id));
     if network.buffers.settings.buffering == Buffering::Damq {
         keep_wholly_blocked(&mut blocked, view);
@@ -95,7 +95,7 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
 /// front's alternative would make room in it.
 fn keep_wholly_blocked(blocked: &mut Vec<Blocked>, view: &View<'_>) {
     let Stages { switch, route_computation, buffers, .. } = view.network;
-    let waiting = route_computation.waiting(buffers).map(|(packet, _)| packet);
+    let waiting = route_computation.suitors.iter().copied();
     let heads =
         waiting.chain(buffers.asking.iter().copied()).map(|it| buffers.packets[it].suitor.at);
     let mut open_fronts = FxHashMap::<_, u32>::default();

@@ -7,6 +7,7 @@ pub(crate) mod allocator;
 pub(crate) mod arbiter;
 pub(crate) mod banks;
 pub(crate) mod buffers;
+mod choosing;
 pub(crate) mod clock;
 pub(crate) mod connection;
 mod crosspoint;

@@ -70,15 +70,14 @@ impl Ports {
     pub fn first_output_after(&self, link: &Link) -> LinkId {
         if link.ejects() { 0 } else { self.first_outputs[link.target] }
     }
+}
 
-    /// The link that leaves by a port which a routing has chosen, after the link `input`.
-    #[inline(always)]
-    pub fn output(&self, input: LinkId, port: PortId) -> LinkId {
-        let outputs = self.outputs(self.links[input].target);
-        let link = outputs.start + LinkId::from(port);
-        assert!(link < outputs.end, "the routing chose a port that the router does not have");
-        link
-    }
+/// The link of a port that a routing has chosen, among a router's `outputs`.
+#[inline(always)]
+pub(super) fn output(outputs: &Range<LinkId>, port: PortId) -> LinkId {
+    let link = outputs.start + LinkId::from(port);
+    assert!(link < outputs.end, "the routing chose a port that the router does not have");
+    link
 }
 
 impl Link {

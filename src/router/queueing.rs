@@ -11,7 +11,7 @@ use super::clock::Tick;
 use super::connection::Connection;
 use super::lanes::Lane;
 use super::packets::{Handle, NO_PACKET, Packet};
-use super::ports::{Link, Ports};
+use super::ports::{Link, Ports, output};
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::routing::{Exit, PortList, RouteState};
@@ -118,7 +118,7 @@ fn route(
             (outputs.start + exit.plain_port(), vcs, false);
         if suitor.link >= outputs.end {
             (suitor.is_atomic, *counts_room) = (true, true);
-            suitor.link = ports.output(suitor.at.link, exit.port());
+            suitor.link = output(&outputs, exit.port());
         }
     }
 }

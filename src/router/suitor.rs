@@ -4,25 +4,12 @@ use std::hint::select_unpredictable;
 
 use super::arbiter::priority_after;
 use super::buffers::Buffers;
-use super::packets::{Handle, Suitor};
+use super::packets::Suitor;
 use crate::link::lane::{LaneId, LaneRef};
-use crate::routing::Choice;
 use crate::units::{LinkId, VcMask};
 
 impl Suitor {
     pub const GRANTED: LinkId = LinkId::MAX;
-
-    /// The suitor of one of an adaptive head's choices.
-    #[inline(always)]
-    pub fn of_choice(packet: Handle, choice: &Choice, buffers: &Buffers) -> Self {
-        let own = buffers.packets[packet].suitor;
-        Self {
-            link: buffers.ports.output(own.at.link, choice.port),
-            vcs: buffers.settings.classes.place(own.class, choice.vcs),
-            is_atomic: choice.atomic,
-            ..own
-        }
-    }
 
     #[inline(always)]
     pub fn is_granted(&self) -> bool {
@@ -42,7 +29,14 @@ impl Suitor {
         buffers.with_credits(self.link, self.offered_vcs(buffers), self.credits_needed(buffers))
     }
 
-    /// Its [`pick`](Self::pick) among those, found without asking every VC for its credits.
+    /// Whether there are any.
+    #[inline(always)]
+    pub fn has_open_vc(&self, buffers: &Buffers) -> bool {
+        let (first, credits) = (buffers.lane_of(self.link, 0).lane, self.credits_needed(buffers));
+        self.offered_vcs(buffers).iter().any(|vc| buffers.counts[first + vc].credits >= credits)
+    }
+
+    /// Its [`pick`](Self::pick) among them, found without asking every VC for its credits.
     #[inline(always)]
     pub fn first_open(&self, buffers: &Buffers) -> Option<LaneId> {
         let (mut offered, credits) = (self.offered_vcs(buffers), self.credits_needed(buffers));

@@ -81,7 +81,7 @@ impl Switch {
             if !starved.is_empty() {
                 partition(starved, formed, |it| it.has_credit(&buffers.counts));
             }
-            banks.admit(formed, &buffers.counts, starved);
+            banks.admit(formed, &mut buffers.counts, starved);
             return formed.clear();
         }
         if let Some(trains) = trains.as_mut().filter(|it| it.calls_again(tick)) {
@@ -116,16 +116,16 @@ impl Switch {
     }
 
     /// Goes over from lists to banks, or back. Every connection forms anew.
-    pub fn change_over(&mut self, tick: Tick, buffers: &Buffers) {
+    pub fn change_over(&mut self, tick: Tick, buffers: &mut Buffers) {
         let formed = self.forming.due(tick);
         formed.extend(self.groups.0.drain(..).flat_map(|group| group.0));
         (self.groups, self.group_shift) = (Table(vec![Table::default()]), u32::BITS - 1);
         if let Some(banks) = self.banks.take() {
             self.pointers = Pointers::all(buffers);
-            banks.close(&mut self.pointers, &buffers.ports, formed);
+            banks.close(&mut self.pointers, buffers, formed);
         } else if let Some(gauge) = &self.gauge {
             let pointers = std::mem::take(&mut self.pointers);
-            self.banks = Some(Box::new(Banks::open(gauge, &pointers, &buffers.ports)));
+            self.banks = Some(Box::new(Banks::open(gauge, &pointers, buffers)));
         }
     }
 

@@ -12,8 +12,11 @@ use super::packets::{Handle, Packet, Suitor};
 use super::ports::Link;
 use super::{AllocatorKind, Arbitration, Buffering};
 use crate::link::lane::{LaneId, LaneRef};
-use crate::table::{Picker, Records, Spot, Table, partition};
+use crate::table::{Picker, Records, Spot, Table, hint, partition};
 use crate::units::VcMask;
+
+/// The tables of up to this many lanes stay near enough in the cache.
+const CACHED_LANES: usize = 1 << 13;
 
 /// A packet, and a lane of the link that it wants.
 type Pick = (Handle, LaneId);
@@ -54,6 +57,9 @@ impl VcAllocation {
         buffers: &mut Buffers,
         allocator: &mut Allocator,
     ) {
+        if buffers.lanes.0.len() > CACHED_LANES {
+            hint_records(suitors, buffers, allocator.second.scratch());
+        }
         if buffers.settings.speculative {
             self.list_hopefuls(suitors, buffers);
         }
@@ -78,7 +84,7 @@ impl VcAllocation {
             let suitor = &buffers.packets[packet].suitor;
             let Suitor { at, link: to_link, seat, .. } = *suitor;
             let way = Way { from_link: at.link, to_link, seat, packet };
-            self.hopefuls.extend(suitor.first_open(buffers).map(|_| way));
+            self.hopefuls.extend(suitor.has_open_vc(buffers).then_some(way));
         }
     }
 
@@ -159,6 +165,20 @@ impl VcAllocation {
         if !later.is_empty() {
             grant::<false>(later.iter().map(pick), buffers, &mut self.granted);
         }
+    }
+}
+
+/// Sends for what the suitors will need. The loops that use it are too long to wait for many at once.
+#[inline(never)]
+fn hint_records(suitors: &[Handle], buffers: &Buffers, arbiters: &Records<u64>) {
+    let (packets, turns) = (&*buffers.packets.records, &*buffers.turns);
+    let (free, links, vcs) = (&*buffers.free, &*buffers.ports.links, buffers.settings.vcs);
+    for &Suitor { at, link, .. } in suitors.iter().map(|&packet| &packets[packet].suitor) {
+        hint(&turns[at.lane]);
+        hint(&turns[link * vcs]);
+        hint(&arbiters[link * vcs]);
+        hint(&free[link]);
+        hint(&links[link]);
     }
 }
 

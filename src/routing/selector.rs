@@ -1,6 +1,9 @@
 //! Picks one of a head's legal choices, with congestion in view.
 
-use super::{Choice, Choices, Routing, Selector};
+use std::hint::select_unpredictable;
+use std::ptr;
+
+use super::{Choice, Routing, Selector};
 use crate::Result;
 use crate::random::Seed;
 use crate::settings::{Settings, Typed};
@@ -20,9 +23,9 @@ impl Typed for Selector {}
 
 /// A choice that has a VC to grant in this cycle.
 #[derive(Debug, Clone, Copy)]
-pub struct Candidate {
-    /// The choice, narrowed to the VCs that can be granted.
-    pub choice: Choice,
+pub struct Candidate<'a> {
+    /// The choice.
+    pub choice: &'a Choice,
     /// Flits sent on its link, over all VCs, whose credits have not come back.
     pub backlog_flits: u32,
 }
@@ -33,61 +36,66 @@ impl Selector {
         routing.selector().map_or(Ok(Self::First), |default| settings.get_or(&SELECTOR, default))
     }
 
-    /// Where the rule decides once for all, drops a newly routed head's choices but for that one
+    /// The choices that a newly routed head keeps: all or, where the rule decides once for all, that one
     /// and any escape. `chance` belongs to this head in this cycle.
-    #[inline]
-    pub fn commit(
+    #[inline(always)]
+    pub fn commit<Backlog: Fn(&Choice) -> u32, Chance: FnOnce() -> Seed>(
         self,
-        choices: &mut Choices,
-        backlog_flits: impl Fn(&Choice) -> u32,
-        chance: Seed,
-    ) {
+        choices: &[Choice],
+        backlog_flits: Backlog,
+        chance: Chance,
+    ) -> impl Iterator<Item = &Choice> + use<'_, Backlog, Chance> {
         let rivals = || choices.iter().filter(|choice| !choice.escape);
         let winner = match self {
             _ if choices.len() < 2 => None,
             Self::BestOfTwo if rivals().nth(1).is_some() => {
-                let count = rivals().count() as u64;
+                let (count, chance) = (rivals().count() as u64, chance());
                 let draw = |turn| rivals().nth(chance.child(turn).below(count) as usize);
                 (0..2).filter_map(draw).min_by_key(|choice| backlog_flits(choice))
             }
-            Self::Threshold { flits } if rivals().nth(1).is_some() => {
-                let cost = |&(index, choice): &(usize, &Choice)| {
-                    let margin = if index == 0 { 0 } else { flits };
-                    u64::from(backlog_flits(choice)) * u64::from(choice.hops_left)
-                        + u64::from(margin)
-                };
-                rivals().enumerate().min_by_key(cost).map(|(_, choice)| choice)
+            Self::Threshold { flits } => {
+                let (mut best, mut margin) = ((u64::MAX, None), 0);
+                for choice in rivals() {
+                    let cost =
+                        u64::from(backlog_flits(choice)) * u64::from(choice.hops_left) + margin;
+                    best = select_unpredictable(cost < best.0, (cost, Some(choice)), best);
+                    margin = flits.into();
+                }
+                best.1
             }
             _ => None,
         };
-        if let Some(&winner) = winner {
-            choices.retain(|choice| choice.escape || *choice == winner);
-        }
+        choices
+            .iter()
+            .filter(move |&it| winner.is_none_or(|winner| it.escape || ptr::eq(it, winner)))
     }
 
-    /// Picks a candidate; an escape only if there is no other. `chance` belongs to this head in
-    /// this cycle.
-    #[inline]
-    pub fn select(self, candidates: &[Candidate], chance: Seed) -> Option<&Candidate> {
-        let count = candidates.len() as u64;
-        let cost = |index: u64, Candidate { choice, backlog_flits }: &Candidate| {
-            let backlog = u64::from(*backlog_flits);
-            let (congestion, tie_break) = match self {
-                Self::First | Self::BestOfTwo | Self::Threshold { .. } => (0, index),
-                Self::Random => (0, chance.child(index).below(u64::MAX)),
-                Self::MostCredits => (backlog, chance.child(index).below(u64::MAX)),
-                Self::Ugal => {
-                    ((backlog + UNLOADED_HOP_CYCLES) * u64::from(choice.hops_left), index)
-                }
+    /// Picks a candidate, and returns what came with it; an escape only if there is no other.
+    /// `chance` belongs to this head in this cycle.
+    #[inline(always)]
+    pub fn select<'a, T>(
+        self,
+        candidates: impl Iterator<Item = (T, Candidate<'a>)>,
+        chance: impl Fn() -> Seed,
+    ) -> Option<T> {
+        let breaks_ties_at_random = matches!(self, Self::Random | Self::MostCredits);
+        let (mut best, mut least, mut best_index) = (None, u64::MAX, 0);
+        for (index, (it, Candidate { choice, backlog_flits })) in (0..).zip(candidates) {
+            let backlog = u64::from(backlog_flits);
+            let congestion = match self {
+                Self::MostCredits => backlog,
+                Self::Ugal => (backlog + UNLOADED_HOP_CYCLES) * u64::from(choice.hops_left),
+                _ => 0,
             };
-            (choice.escape, congestion, tie_break)
-        };
-        if count == 1 {
-            return candidates.first();
+            let cost = u64::from(choice.escape) << 63 | congestion;
+            let wins_tie = || {
+                let chance = chance();
+                chance.child(index).below(u64::MAX) < chance.child(best_index).below(u64::MAX)
+            };
+            if cost < least || cost == least && breaks_ties_at_random && wins_tie() {
+                (best, least, best_index) = (Some(it), cost, index);
+            }
         }
-        (0..count)
-            .zip(candidates)
-            .min_by_key(|&(index, candidate)| cost(index, candidate))
-            .map(|(_, best)| best)
+        best
     }
 }

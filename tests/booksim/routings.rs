@@ -28,9 +28,9 @@ fn kept(selector: Selector, backlogs: [u32; 3], draw: u64) -> Vec<u16> {
         escape: port == 2,
         ..Choice::new(port, VcMask::only(0), 0)
     };
-    let mut choices: Choices = (0..3).map(choice).collect();
-    selector.commit(&mut choices, |it| backlogs[usize::from(it.port)], Seed::new(draw, "test"));
-    choices.iter().map(|it| it.port).collect()
+    let choices: Choices = (0..3).map(choice).collect();
+    let backlog = |it: &Choice| backlogs[usize::from(it.port)];
+    selector.commit(&choices, backlog, || Seed::new(draw, "test")).map(|it| it.port).collect()
 }
 
 #[test]

@@ -12,20 +12,24 @@ const ALL: [Selector; 4] =
 const DRAWS: u32 = 6000;
 
 /// Candidates on ports 0, 1, … from their backlogs and hops left.
-fn candidates(links: &[(u32, u16)]) -> Vec<Candidate> {
-    let candidate = |(port, &(backlog_flits, hops_left))| Candidate {
-        choice: Choice { hops_left, ..Choice::new(port, VcMask::only(0), 0) },
-        backlog_flits,
+fn candidates(links: &[(u32, u16)]) -> Vec<(Choice, u32)> {
+    let candidate = |(port, &(backlog_flits, hops_left))| {
+        (Choice { hops_left, ..Choice::new(port, VcMask::only(0), 0) }, backlog_flits)
     };
     (0..).zip(links).map(candidate).collect()
 }
 
+fn pick(selector: Selector, candidates: &[(Choice, u32)], draw: u32) -> Option<usize> {
+    let candidates =
+        candidates.iter().map(|&(ref choice, backlog_flits)| Candidate { choice, backlog_flits });
+    selector.select(candidates.enumerate(), || Seed::new(1, "selector").child(draw.into()))
+}
+
 /// How often each candidate is picked, to the nearest sixth.
-fn sixths(selector: Selector, candidates: &[Candidate]) -> Vec<u32> {
+fn sixths(selector: Selector, candidates: &[(Choice, u32)]) -> Vec<u32> {
     let mut picks = vec![0; candidates.len()];
     for draw in 0..DRAWS {
-        let chance = Seed::new(1, "selector").child(draw.into());
-        picks[usize::from(selector.select(candidates, chance).unwrap().choice.port)] += 1;
+        picks[pick(selector, candidates, draw).unwrap()] += 1;
     }
     let sixths = picks.iter().map(|&picks: &u32| {
         let sixths = (6 * picks + DRAWS / 2) / DRAWS;
@@ -52,11 +56,11 @@ fn ugal_doubles_its_route_only_for_a_backlog_above_five_flits() {
 #[test]
 fn an_escape_is_the_last_resort() {
     let mut links = candidates(&[(0, 1), (30, 9)]);
-    links[0].choice.escape = true;
+    links[0].0.escape = true;
     for selector in ALL {
         assert_eq!(sixths(selector, &links), [0, 6]);
         assert_eq!(sixths(selector, &links[..1]), [6]);
-        assert!(selector.select(&[], Seed::new(1, "selector")).is_none());
+        assert_eq!(pick(selector, &[], 0), None);
     }
 }
 

@@ -241,7 +241,7 @@ impl Instruments {
     #[inline(always)]
     fn note_heads(&mut self, span: Span, stages: &Stages) {
         let Self { counters: Some(counters), journal, .. } = self else { return };
-        stalls::heads(stages).for_each(|it| note(counters, journal, it, span, stages));
+        stalls::each_head(stages, |it| note(counters, journal, it, span, stages));
     }
 
     fn note_connections(&mut self, span: Span, tick: Tick, group: u32, stages: &Stages) {

@@ -108,21 +108,25 @@ pub(super) fn starting(stages: &Stages) -> impl Iterator<Item = (Waiter, Stall)>
 
 /// The heads that VC allocation has left waiting. An adaptive head counts for its first choice.
 #[inline(always)]
-pub(super) fn heads(stages: &Stages) -> impl Iterator<Item = (Waiter, Stall)> {
+pub(super) fn each_head(stages: &Stages, mut look: impl FnMut((Waiter, Stall))) {
     let buffers = &stages.buffers;
-    stages.route_computation.waiting(buffers).filter_map(|(packet, mut suitors)| {
-        let suitor = suitors.next()?;
-        let lacks_room = buffers.counts_room && {
-            let free = suitor.free_vcs(buffers);
-            !free.is_empty()
-                && buffers
-                    .with_credits(suitor.link, free, suitor.credits_needed(buffers))
-                    .is_empty()
-        };
-        let (from, link, vcs) = (Some(suitor.at), suitor.link, suitor.vcs);
-        let waiter = Waiter { packet, flit: 0, from, link, vcs, has_started: true };
-        Some((waiter, if lacks_room { Stall::NoCredit } else { Stall::NoVc }))
-    })
+    stages.route_computation.each_waiting(
+        buffers,
+        #[inline(always)]
+        |packet, suitors| {
+            let Some(suitor) = suitors.next() else { return };
+            let lacks_room = buffers.counts_room && {
+                let free = suitor.free_vcs(buffers);
+                !free.is_empty()
+                    && buffers
+                        .with_credits(suitor.link, free, suitor.credits_needed(buffers))
+                        .is_empty()
+            };
+            let (from, link, vcs) = (Some(suitor.at), suitor.link, suitor.vcs);
+            let waiter = Waiter { packet, flit: 0, from, link, vcs, has_started: true };
+            look((waiter, if lacks_room { Stall::NoCredit } else { Stall::NoVc }));
+        },
+    );
 }
 
 /// Lists the connections that have a flit and have not moved one.

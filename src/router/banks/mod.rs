@@ -16,10 +16,10 @@ use fearless_simd::{Level, dispatch};
 pub(crate) use gauge::Gauge;
 
 use super::arbiter::Seat;
+use super::buffers::Buffers;
 use super::connection::Connection;
 use super::lanes::Counts;
 use super::pointers::Pointers;
-use super::ports::Ports;
 use super::traversal::Traversal;
 use crate::link::lane::LaneId;
 use crate::table::{Picker, Records, Spot, Table, copy, prefetch, split};
@@ -32,6 +32,8 @@ use shape::Shape;
 pub(crate) struct Banks {
     level: Level,
     shape: Shape,
+    /// Whether a budget's credits are spent as it is given. An adaptive routing would see that.
+    spends_ahead: bool,
     rows: Rows,
     /// By input lane. Those of nodes are in spare rows.
     slots: Table<Slot>,
@@ -46,8 +48,8 @@ pub(crate) struct Banks {
 
 impl Banks {
     /// Banks that go on from the lists' `pointers`.
-    pub(super) fn open(gauge: &Gauge, pointers: &Records<Pointers>, ports: &Ports) -> Self {
-        let shape = gauge.shape;
+    pub(super) fn open(gauge: &Gauge, pointers: &Records<Pointers>, buffers: &Buffers) -> Self {
+        let (shape, ports) = (gauge.shape, &buffers.ports);
         let (port_rows, lane_rows) = (shape.port_rows(), shape.port_rows() * shape.vcs);
         let mut rows = Rows {
             flits: Sheet::new(lane_rows + shape.vcs, |_| 0),
@@ -75,6 +77,7 @@ impl Banks {
         Self {
             level: gauge.level,
             shape,
+            spends_ahead: buffers.oblivious_routing.is_some(),
             rows,
             slots: Table(slots),
             spots: Table(vec![Spot(0); (lane_rows * WIDTH) as usize]),
@@ -89,7 +92,7 @@ impl Banks {
     pub(super) fn close(
         &self,
         pointers: &mut Records<Pointers>,
-        ports: &Ports,
+        Buffers { ports, counts, .. }: &mut Buffers,
         connections: &mut Vec<Connection>,
     ) {
         let Self { shape, rows, .. } = self;
@@ -104,10 +107,10 @@ impl Banks {
             let next = turns.position(|(slot, bit)| rows.turns[slot] & bit != 0);
             pointers[link].as_output = Seat::before(next.unwrap_or(0) as u32);
         }
-        connections.extend(self.budgets().map(|(it, flits)| Connection {
-            next_flit: it.next_flit.wrapping_sub(flits.into()),
-            ..*it
-        }));
+        for (it, flits) in self.budgets().map(|(it, flits)| (it, u32::from(flits))) {
+            counts[it.to.lane].credits += if self.spends_ahead { flits } else { 0 };
+            connections.push(Connection { next_flit: it.next_flit.wrapping_sub(flits), ..*it });
+        }
     }
 
     /// Each connection, with what is left of its budget.
@@ -141,7 +144,7 @@ impl Banks {
     pub(super) fn admit(
         &mut self,
         candidates: &[Connection],
-        counts: &Records<Counts>,
+        counts: &mut Records<Counts>,
         starved: &mut Vec<Connection>,
     ) {
         while self.vacant.len() < candidates.len() {
@@ -151,6 +154,7 @@ impl Banks {
         let Rows { flits, budgets, seats, .. } = &mut self.rows;
         let (flits, budgets, seats) = (&mut **flits, &mut **budgets, &mut **seats);
         let (slots, spots, connections) = (&*self.slots, &mut *self.spots, &mut *self.connections);
+        let spends_ahead = self.spends_ahead;
         let (vacancies, mut vacant) = (Records::of(&self.vacant), self.vacant.len() as u32);
         for candidate in candidates {
             let credits = counts[candidate.to.lane].credits;
@@ -166,6 +170,9 @@ impl Banks {
             let next_flit = candidate.next_flit;
             let budget = candidate.end_flit.wrapping_sub(next_flit).min(credits).min(FLITS.into());
             it.next_flit = next_flit.wrapping_add(budget);
+            if spends_ahead {
+                counts[candidate.to.lane].credits = credits - budget;
+            }
             budgets[slot] = budget as u8 | (u8::from(candidate.onward.is_announced) * HEAD);
             flits[slot] = counts[candidate.from.lane].arrived_flits.wrapping_sub(next_flit) as u8;
             seats[slot] = narrow(candidate.at.at_input);
@@ -189,11 +196,14 @@ impl Banks {
         let (spots, connections, moved) = (&**spots, &mut **connections, moved.all());
         Picker::fill([&mut moves.to, &mut moves.from], moved.len(), |[to, from]| {
             for connection in moved.iter().map(|&slot| &connections[spots[slot]]) {
-                counts[connection.to.lane].credits -= 1;
                 to.push(connection.to.lane);
                 from.push(connection.from.lane);
             }
         });
+        if !self.spends_ahead {
+            let sent = &moves.to[moves.to.len() - moved.len()..];
+            sent.iter().for_each(|&lane| counts[lane].credits -= 1);
+        }
         announcing.extend(heads.all().iter().map(|&slot| {
             let connection = &mut connections[spots[slot]];
             connection.onward.is_announced = false;

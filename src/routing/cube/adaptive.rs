@@ -1,5 +1,6 @@
 //! Fully adaptive minimal routing, with Duato's escape VCs or without.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::dateline::{Dateline, MEMORY_BITS, MEMORY_MASK, Stepper};
@@ -81,31 +82,30 @@ impl Duato {
 impl Routing for Duato {
     fn route(&self, head: Head, choices: &mut Choices) {
         let (first, mut hops_left) = (choices.len(), 0);
-        // The first hop of all, and the first in a + direction.
-        let (mut in_dimension_order, mut in_direction_order) = (None, None);
+        // The escape is the first hop of all or, in direction order, the first in a + direction.
+        let (mut escape, mut escape_rank) = ((0, VcMask::EMPTY), u8::MAX);
         for gap in self.grid.gaps(head) {
-            let shift = gap.dimension * MEMORY_BITS;
-            let mut offer = |minus| {
+            let (shift, mut minus) = (gap.dimension * MEMORY_BITS, gap.is_minus());
+            let mut rank = u8::from(minus & (self.order == Order::Direction));
+            loop {
                 let hop = self.escape.step(gap, minus, head.state >> shift & MEMORY_MASK);
-                let hop = Choice {
-                    state: head.state & !(MEMORY_MASK << shift) | hop.state << shift,
-                    ..hop
-                };
-                choices.push(Choice { vcs: self.adaptive_vcs, atomic: true, ..hop });
-                hop
-            };
-            let minus = gap.is_minus();
-            let hop = offer(minus);
-            if gap.is_tie() {
-                offer(true);
+                let state = head.state & !(MEMORY_MASK << shift) | hop.state << shift;
+                escape = select_unpredictable(rank < escape_rank, (choices.len(), hop.vcs), escape);
+                escape_rank = escape_rank.min(rank);
+                choices.push(Choice { vcs: self.adaptive_vcs, state, atomic: true, ..hop });
+                if !gap.is_tie() || minus {
+                    break;
+                }
+                (minus, rank) = (true, u8::MAX);
             }
-            in_dimension_order = in_dimension_order.or(Some(hop));
-            in_direction_order = in_direction_order.or((!minus).then_some(hop));
             hops_left += gap.axis.distance(gap.from, gap.to);
         }
-        let escape =
-            in_direction_order.filter(|_| self.order == Order::Direction).or(in_dimension_order);
-        if let Some(escape) = escape.or_else(|| self.grid.leave(head)) {
+        let (index, vcs) = escape;
+        let escape = match choices.len() > first {
+            true => Some(Choice { vcs, atomic: false, ..choices[index] }),
+            false => self.grid.leave(head),
+        };
+        if let Some(escape) = escape {
             choices.push(Choice { escape: true, ..escape });
         }
         let hops_left = hops_left.try_into().unwrap_or(u16::MAX);

@@ -184,27 +184,28 @@ impl Router {
     fn choose(&mut self, place: Place, world: &World) -> Option<Choice> {
         let tick = self.tick;
         let (ahead, stay) = self.split(place);
-        let (from, mut choices) =
+        let (from, choices) =
             stay.route.clone().filter(|(from, _)| *from <= tick && stay.output.is_none())?;
         if ahead.iter().any(|other| other.route.as_ref().unwrap().1[0].port == choices[0].port) {
             return None;
         }
         let settings = &world.spec.router;
-        let candidate = |choice: &Choice| {
+        let backlog_flits = |choice: &Choice| -> u32 {
             let vcs = &world.links[self.output_link(choice.port.into(), world)].vcs;
-            Candidate {
-                choice: *choice,
-                backlog_flits: vcs.iter().map(|vc| settings.buffer_flits - vc.credits).sum(),
-            }
+            vcs.iter().map(|vc| settings.buffer_flits - vc.credits).sum()
         };
         let lane = (self.id as usize) << 32 | (place.0 * settings.vcs as usize + place.1);
         let chance = Seed::new(world.seed, "selector").child(tick).child(lane as u64);
-        world.spec.selector.commit(&mut choices, |it| candidate(it).backlog_flits, chance);
+        let selector = world.spec.selector;
+        let choices: Choices =
+            selector.commit(&choices, backlog_flits, || chance).copied().collect();
         let open =
             choices.iter().filter(|choice| !self.open_vcs(choice, place.2, world).is_empty());
-        let candidates: Vec<_> = open.map(candidate).collect();
+        let candidates = open
+            .map(|choice| (*choice, Candidate { choice, backlog_flits: backlog_flits(choice) }));
+        let best = selector.select(candidates, || chance);
         self.split(place).1.route = Some((from, choices));
-        world.spec.selector.select(&candidates, chance).map(|best| best.choice)
+        best
     }
 
     /// Returns the heads that asked, each with its output port.

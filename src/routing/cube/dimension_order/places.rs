@@ -4,7 +4,7 @@ use crate::routing::cube::grid::Grid;
 use crate::units::{NodeId, PortId, RouterId};
 
 /// A cube of up to this many nodes has one table.
-const MOST_LISTED_NODES: u32 = 1 << 12;
+const MOST_LISTED_NODES: u32 = 1 << 10;
 
 /// A place is a sum over a router's coordinates. So the first dimensions and the rest can each have
 /// a table, of about the square root of the size.
@@ -13,6 +13,8 @@ pub(super) struct Places {
     first: Vec<(u32, PortId)>,
     /// What the later coordinates add.
     later: Vec<u32>,
+    /// 2⁶³ over the length of `first`, which turns a division into a product.
+    reciprocal: u64,
     nodes_per_router: u32,
 }
 
@@ -29,6 +31,7 @@ impl Places {
         Self {
             first: exits.map(|exit| (place(exit.router), exit.port)).collect(),
             later: (0..routers).step_by(stride as usize).map(&place).collect(),
+            reciprocal: (1_u64 << 63).div_ceil((stride * nodes_per_router).into()),
             nodes_per_router,
         }
     }
@@ -36,12 +39,13 @@ impl Places {
     /// The place of a node's router, and its port there.
     #[inline(always)]
     pub fn of_node(&self, node: NodeId) -> (u32, PortId) {
-        if let Some(&listed) = self.first.get(node as usize) {
-            return listed;
+        if self.later.len() == 1 {
+            return self.first[node as usize];
         }
         let count = self.first.len() as u32;
-        let (place, port) = self.first[(node % count) as usize];
-        (place + self.later[(node / count) as usize], port)
+        let quotient = ((u128::from(node) * u128::from(self.reciprocal)) >> 63) as u32;
+        let (place, port) = self.first[(node - quotient * count) as usize];
+        (place + self.later[quotient as usize], port)
     }
 
     #[inline(always)]
