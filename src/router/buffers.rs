@@ -170,14 +170,14 @@ impl Buffers {
     }
 
     /// Flits sent on a link whose credits have not come back.
-    #[inline]
+    #[inline(always)]
     pub fn backlog_flits(&self, link: LinkId) -> u32 {
         if self.ports.links[link].ejects() {
             return 0;
         }
-        let first = self.lane_of(link, 0).lane as usize;
-        let lanes = &self.counts.0[first..first + self.settings.vcs as usize];
-        lanes.iter().map(|lane| self.settings.buffer_flits - lane.credits).sum()
+        let first = self.lane_of(link, 0).lane;
+        let lanes = first..first + self.settings.vcs;
+        lanes.map(|lane| self.settings.buffer_flits - self.counts[lane].credits).sum()
     }
 
     /// Checks that the packets that are `leaving` go to their destinations. If nodes send no credits,

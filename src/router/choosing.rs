@@ -1,66 +1,68 @@
 //! Heads whose routing gives several choices. Each chooses again in every cycle until it is granted
 //! a VC.
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::buffers::Buffers;
 use super::clock::Tick;
-use super::packets::{Handle, Packet, Suitor};
+use super::packets::{Handle, NO_PACKET, Packet, Suitor};
 use super::ports::output;
 use crate::random::Seed;
-use crate::routing::selector::Candidate;
 use crate::routing::{Choice, Choices, Head, Routing, Selector};
-use crate::units::LinkId;
+use crate::table::{Records, retain};
+use crate::units::{LinkId, VcMask};
 
-#[derive(Debug, Clone, Copy)]
-struct Chooser {
-    packet: Handle,
-    /// How many of the options are its own. They follow those of the chooser before it.
-    option_count: usize,
-}
-
-/// A choice whose VCs are its class's, with the link of its port.
+/// One of a head's choices, with its class's VCs.
 #[derive(Debug, Clone, Copy)]
 struct Alternative {
     choice: Choice,
     link: LinkId,
+    packet: Handle,
+    /// A name for the head's lane that is the same however the network is cut into regions.
+    place: u64,
 }
 
 pub(super) struct Choosers {
     routing: Arc<dyn Routing>,
     selector: Selector,
     seed: Seed,
-    choosers: Vec<Chooser>,
-    options: Vec<Alternative>,
+    /// Those of one head are together.
+    alternatives: Vec<Alternative>,
+    /// By head, its best open alternative, counted from 1, or 0.
+    picks: Vec<u32>,
     choices: Choices,
 }
 
 impl Alternative {
-    /// A head, as it asks for this.
+    /// Its head, as that asks for it.
     #[inline(always)]
-    fn suitor(&self, head: &Suitor) -> Suitor {
-        Suitor { link: self.link, vcs: self.choice.vcs, is_atomic: self.choice.atomic, ..*head }
+    fn suitor(&self, buffers: &Buffers) -> Suitor {
+        let Self { choice: Choice { vcs, atomic: is_atomic, .. }, link, packet, .. } = *self;
+        Suitor { link, vcs, is_atomic, ..buffers.packets[packet].suitor }
     }
 
     #[inline(always)]
-    fn take(&self, packet: &mut Packet) {
-        (packet.suitor, packet.state) = (self.suitor(&packet.suitor), self.choice.state);
+    fn take(&self, buffers: &mut Buffers) -> Handle {
+        buffers.packets[self.packet].suitor = self.suitor(buffers);
+        buffers.packets[self.packet].state = self.choice.state;
+        self.packet
     }
 }
 
 impl Choosers {
     pub fn new(routing: Arc<dyn Routing>, selector: Selector, seed: Seed) -> Self {
-        let (choosers, options) = Default::default();
-        Self { routing, selector, seed, choosers, options, choices: Choices::new() }
+        let (alternatives, picks, choices) = Default::default();
+        Self { routing, selector, seed, alternatives, picks, choices }
     }
 
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        self.choosers.is_empty()
+        self.alternatives.is_empty()
     }
 
-    /// Routes heads, once however long they wait. One that is left with a single choice joins the
-    /// `suitors` for good.
+    /// Routes heads, once however long they wait. One that is left with a single choice, or with none,
+    /// joins the `suitors` for good.
     #[inline(never)]
     pub fn add(
         &mut self,
@@ -69,7 +71,7 @@ impl Choosers {
         suitors: &mut Vec<Handle>,
         buffers: &mut Buffers,
     ) {
-        let Self { routing, selector, seed, choosers, options, choices } = self;
+        let Self { routing, selector, seed, alternatives, choices, .. } = self;
         let (routing, mut any_atomic) = (&**routing, false);
         for &packet in heads {
             let (Packet { suitor, destination, state, .. }, ports) =
@@ -79,81 +81,63 @@ impl Choosers {
             choices.clear();
             routing
                 .route(Head { router, arrival, destination: *destination, state: *state }, choices);
-            let (outputs, first) = (ports.outputs(input.target), options.len());
+            if choices.is_empty() {
+                choices.push(Choice::new(0, VcMask::EMPTY, 0));
+            }
+            let (outputs, first) = (ports.outputs(input.target), alternatives.len());
+            let place = u64::from(router) << 32 | u64::from(suitor.seat.lane(buffers.settings.vcs));
             let backlog = |it: &Choice| buffers.backlog_flits(output(&outputs, it.port));
-            for choice in selector.commit(choices, backlog, || chance(*seed, tick, suitor, buffers))
-            {
+            for choice in selector.commit(choices, backlog, || seed.child(tick).child(place)) {
                 let vcs = buffers.settings.classes.place(suitor.class, choice.vcs);
-                options.push(Alternative {
+                let link = output(&outputs, choice.port);
+                alternatives.push(Alternative {
                     choice: Choice { vcs, ..*choice },
-                    link: output(&outputs, choice.port),
+                    link,
+                    packet,
+                    place,
                 });
                 any_atomic |= choice.atomic;
             }
-            if let [only] = &options[first..] {
-                only.take(&mut buffers.packets[packet]);
-                options.pop();
-                suitors.push(packet);
-            } else {
-                choosers.push(Chooser { packet, option_count: options.len() - first });
+            if let [only] = &alternatives[first..] {
+                suitors.push(only.take(buffers));
+                alternatives.pop();
             }
         }
         buffers.counts_room |= any_atomic;
     }
 
-    /// Makes each head a suitor of one of its open choices.
+    /// Makes each head a suitor of its best open choice. It is one loop without a branch, since no
+    /// processor can tell how many choices a head has.
     #[inline(never)]
-    pub fn choose(&self, tick: Tick, suitors: &mut Vec<Handle>, buffers: &mut Buffers) {
-        for (packet, options) in self.each() {
-            let (head, mut any_open) = (&buffers.packets[packet].suitor, false);
-            let open = options.iter().enumerate().filter(|&(index, way)| {
-                // A last resort need not be looked at.
-                let is_needless = any_open && way.choice.escape && index + 1 == options.len();
-                let is_open = !is_needless && way.suitor(head).has_open_vc(buffers);
-                any_open |= is_open && !way.choice.escape;
-                is_open
-            });
-            let candidates = open.map(|(_, way)| {
-                (
-                    way,
-                    Candidate {
-                        choice: &way.choice,
-                        backlog_flits: buffers.backlog_flits(way.link),
-                    },
-                )
-            });
-            if let Some(best) =
-                self.selector.select(candidates, || chance(self.seed, tick, head, buffers))
-            {
-                best.take(&mut buffers.packets[packet]);
-                suitors.push(packet);
-            }
+    pub fn choose(&mut self, tick: Tick, suitors: &mut Vec<Handle>, buffers: &mut Buffers) {
+        let Self { selector, alternatives, picks, .. } = self;
+        picks.resize(alternatives.len() + 1, 0);
+        let (chance, best) = (self.seed.child(tick), Records::of_mut(picks));
+        let (mut head, mut heads, mut opened, mut pick, mut least) = (NO_PACKET, 0, 0, 0, 0);
+        for (number, it) in (1..).zip(&*alternatives) {
+            let is_first = std::mem::replace(&mut head, it.packet) != it.packet;
+            heads += u32::from(is_first);
+            opened = select_unpredictable(is_first, 0, opened);
+            pick = select_unpredictable(is_first, 0, pick);
+            least = select_unpredictable(is_first, u64::MAX, least);
+            let (is_open, backlog_flits) = it.suitor(buffers).prospects(buffers);
+            let cost =
+                selector.cost(&it.choice, backlog_flits, || chance.child(it.place).child(opened));
+            let cost = select_unpredictable(is_open, cost, u64::MAX);
+            pick = select_unpredictable(cost < least, number, pick);
+            (best[heads], least, opened) = (pick, least.min(cost), opened + u64::from(is_open));
         }
-    }
-
-    #[inline(always)]
-    fn each(&self) -> impl Iterator<Item = (Handle, &[Alternative])> {
-        let mut rest = &self.options[..];
-        let own =
-            move |it: &Chooser| (it.packet, rest.split_off(..it.option_count).unwrap_or_default());
-        self.choosers.iter().map(own)
+        picks.truncate(heads as usize + 1);
+        picks[0] = 0;
+        retain(picks, |pick| pick > 0);
+        suitors.extend(picks.iter().map(|&pick| alternatives[pick as usize - 1].take(buffers)));
     }
 
     /// Forgets the heads that have been granted a VC.
     #[inline(never)]
     pub fn drop_granted(&mut self, buffers: &Buffers) {
-        let (mut read, mut kept) = (0, 0);
-        self.choosers.retain(|chooser| {
-            let own = read..read + chooser.option_count;
-            read = own.end;
-            let stays = !buffers.packets[chooser.packet].suitor.is_granted();
-            if stays {
-                self.options.copy_within(own, kept);
-                kept += chooser.option_count;
-            }
-            stays
-        });
-        self.options.truncate(kept);
+        let packets = &*buffers.packets.records;
+        retain(&mut self.alternatives, |it| !packets[it.packet].suitor.is_granted());
     }
 
     /// Every head, with a suitor for each of its choices.
@@ -162,15 +146,7 @@ impl Choosers {
         &'a self,
         buffers: &'a Buffers,
     ) -> impl Iterator<Item = (Handle, impl Iterator<Item = Suitor>)> {
-        self.each().map(move |(packet, options)| {
-            (packet, options.iter().map(move |way| way.suitor(&buffers.packets[packet].suitor)))
-        })
+        let heads = self.alternatives.chunk_by(|a, b| a.packet == b.packet);
+        heads.map(move |own| (own[0].packet, own.iter().map(move |it| it.suitor(buffers))))
     }
-}
-
-/// A head's own in one tick, which is the same however the network is cut into regions.
-#[inline]
-fn chance(seed: Seed, tick: Tick, &Suitor { at, seat, .. }: &Suitor, buffers: &Buffers) -> Seed {
-    let router = buffers.ports.first_router + buffers.ports.links[at.link].target;
-    seed.child(tick).child(u64::from(router) << 32 | u64::from(seat.lane(buffers.settings.vcs)))
 }

@@ -283,10 +283,9 @@ impl RouterSettings {
     pub(crate) fn credits_needed(&self, packet_flits: u32, atomic: bool) -> u32 {
         if self.wait_for_tail_credit {
             self.buffer_flits
-        } else if atomic || self.switching != Switching::Wormhole {
-            packet_flits.min(self.buffer_flits)
         } else {
-            0
+            let is_whole = atomic | (self.switching != Switching::Wormhole);
+            std::hint::select_unpredictable(is_whole, packet_flits.min(self.buffer_flits), 0)
         }
     }
 }

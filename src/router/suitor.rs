@@ -29,11 +29,16 @@ impl Suitor {
         buffers.with_credits(self.link, self.offered_vcs(buffers), self.credits_needed(buffers))
     }
 
-    /// Whether there are any.
+    /// Whether there are any, and the link's [backlog](Buffers::backlog_flits).
     #[inline(always)]
-    pub fn has_open_vc(&self, buffers: &Buffers) -> bool {
+    pub fn prospects(&self, buffers: &Buffers) -> (bool, u32) {
         let (first, credits) = (buffers.lane_of(self.link, 0).lane, self.credits_needed(buffers));
-        self.offered_vcs(buffers).iter().any(|vc| buffers.counts[first + vc].credits >= credits)
+        let (mut offered, mut is_open) = (self.offered_vcs(buffers).0, false);
+        for lane in first..first + buffers.settings.vcs {
+            is_open |= (offered & 1 == 1) & (buffers.counts[lane].credits >= credits);
+            offered >>= 1;
+        }
+        (is_open, buffers.backlog_flits(self.link))
     }
 
     /// Its [`pick`](Self::pick) among them, found without asking every VC for its credits.

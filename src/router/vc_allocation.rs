@@ -84,7 +84,7 @@ impl VcAllocation {
             let suitor = &buffers.packets[packet].suitor;
             let Suitor { at, link: to_link, seat, .. } = *suitor;
             let way = Way { from_link: at.link, to_link, seat, packet };
-            self.hopefuls.extend(suitor.has_open_vc(buffers).then_some(way));
+            self.hopefuls.extend(suitor.first_open(buffers).map(|_| way));
         }
     }
 

@@ -19,16 +19,10 @@ crate::keys! {
 /// passing packet from sending the next on a detour.
 const UNLOADED_HOP_CYCLES: u64 = 5;
 
-impl Typed for Selector {}
+/// As many as fit in a cost, below a backlog and the bit that makes an escape the last resort.
+const TIE_BREAKS: u64 = 1 << 31;
 
-/// A choice that has a VC to grant in this cycle.
-#[derive(Debug, Clone, Copy)]
-pub struct Candidate<'a> {
-    /// The choice.
-    pub choice: &'a Choice,
-    /// Flits sent on its link, over all VCs, whose credits have not come back.
-    pub backlog_flits: u32,
-}
+impl Typed for Selector {}
 
 impl Selector {
     /// The selector for a routing. The setting is not read where there is nothing to select.
@@ -70,32 +64,18 @@ impl Selector {
             .filter(move |&it| winner.is_none_or(|winner| it.escape || ptr::eq(it, winner)))
     }
 
-    /// Picks a candidate, and returns what came with it; an escape only if there is no other.
-    /// `chance` belongs to this head in this cycle.
+    /// What an open choice costs a head, which takes the first of the cheapest. `backlog_flits` were
+    /// sent on its link and their credits have not come back. `chance` belongs to this choice in this
+    /// cycle.
     #[inline(always)]
-    pub fn select<'a, T>(
-        self,
-        candidates: impl Iterator<Item = (T, Candidate<'a>)>,
-        chance: impl Fn() -> Seed,
-    ) -> Option<T> {
-        let breaks_ties_at_random = matches!(self, Self::Random | Self::MostCredits);
-        let (mut best, mut least, mut best_index) = (None, u64::MAX, 0);
-        for (index, (it, Candidate { choice, backlog_flits })) in (0..).zip(candidates) {
-            let backlog = u64::from(backlog_flits);
-            let congestion = match self {
-                Self::MostCredits => backlog,
-                Self::Ugal => (backlog + UNLOADED_HOP_CYCLES) * u64::from(choice.hops_left),
-                _ => 0,
-            };
-            let cost = u64::from(choice.escape) << 63 | congestion;
-            let wins_tie = || {
-                let chance = chance();
-                chance.child(index).below(u64::MAX) < chance.child(best_index).below(u64::MAX)
-            };
-            if cost < least || cost == least && breaks_ties_at_random && wins_tie() {
-                (best, least, best_index) = (Some(it), cost, index);
-            }
-        }
-        best
+    pub fn cost(self, choice: &Choice, backlog_flits: u32, chance: impl FnOnce() -> Seed) -> u64 {
+        let (backlog, tie_break) = (u64::from(backlog_flits), || chance().below(TIE_BREAKS));
+        let congestion = match self {
+            Self::First | Self::BestOfTwo | Self::Threshold { .. } => 0,
+            Self::Random => tie_break(),
+            Self::MostCredits => backlog * TIE_BREAKS + tie_break(),
+            Self::Ugal => (backlog + UNLOADED_HOP_CYCLES) * u64::from(choice.hops_left),
+        };
+        u64::from(choice.escape) << 63 | congestion
     }
 }

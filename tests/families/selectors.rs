@@ -1,7 +1,6 @@
 //! Each selector's rule.
 
 use flitsim::random::Seed;
-use flitsim::routing::selector::Candidate;
 use flitsim::routing::{Choice, Selector};
 use flitsim::units::VcMask;
 
@@ -19,17 +18,20 @@ fn candidates(links: &[(u32, u16)]) -> Vec<(Choice, u32)> {
     (0..).zip(links).map(candidate).collect()
 }
 
-fn pick(selector: Selector, candidates: &[(Choice, u32)], draw: u32) -> Option<usize> {
-    let candidates =
-        candidates.iter().map(|&(ref choice, backlog_flits)| Candidate { choice, backlog_flits });
-    selector.select(candidates.enumerate(), || Seed::new(1, "selector").child(draw.into()))
+fn pick(selector: Selector, candidates: &[(Choice, u32)], draw: u32) -> usize {
+    let chance = Seed::new(1, "selector").child(draw.into());
+    let cost = |&index: &usize| {
+        let (choice, backlog_flits) = &candidates[index];
+        selector.cost(choice, *backlog_flits, || chance.child(index as u64))
+    };
+    (0..candidates.len()).min_by_key(cost).unwrap()
 }
 
 /// How often each candidate is picked, to the nearest sixth.
 fn sixths(selector: Selector, candidates: &[(Choice, u32)]) -> Vec<u32> {
     let mut picks = vec![0; candidates.len()];
     for draw in 0..DRAWS {
-        picks[pick(selector, candidates, draw).unwrap()] += 1;
+        picks[pick(selector, candidates, draw)] += 1;
     }
     let sixths = picks.iter().map(|&picks: &u32| {
         let sixths = (6 * picks + DRAWS / 2) / DRAWS;
@@ -60,7 +62,6 @@ fn an_escape_is_the_last_resort() {
     for selector in ALL {
         assert_eq!(sixths(selector, &links), [0, 6]);
         assert_eq!(sixths(selector, &links[..1]), [6]);
-        assert_eq!(pick(selector, &[], 0), None);
     }
 }
 

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use flitsim::network::NetworkSpec;
 use flitsim::random::Seed;
 use flitsim::router::{Buffering, Switching};
-use flitsim::routing::selector::Candidate;
 use flitsim::routing::{Choice, Choices, Head};
 use flitsim::topology::Target;
 
@@ -201,9 +200,10 @@ impl Router {
             selector.commit(&choices, backlog_flits, || chance).copied().collect();
         let open =
             choices.iter().filter(|choice| !self.open_vcs(choice, place.2, world).is_empty());
-        let candidates = open
-            .map(|choice| (*choice, Candidate { choice, backlog_flits: backlog_flits(choice) }));
-        let best = selector.select(candidates, || chance);
+        let cost = |&(index, it): &(u64, &Choice)| {
+            selector.cost(it, backlog_flits(it), || chance.child(index))
+        };
+        let best = (0..).zip(open).min_by_key(cost).map(|(_, choice)| *choice);
         self.split(place).1.route = Some((from, choices));
         best
     }
