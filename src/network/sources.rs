@@ -79,7 +79,7 @@ pub(super) struct Sources {
 impl Sources {
     pub fn new(spec: &NetworkSpec, region: &Region, wires: &Wires, seed: u64) -> Self {
         let nodes = region.nodes.len();
-        let shares_links = spec.router.classes.count > 1 || wires.is_paced();
+        let shares_links = spec.router.classes.count > spec.physical_networks() || wires.is_paced();
         let queue = Queue {
             first: NO_PACKET,
             last: NO_PACKET,

@@ -12,6 +12,7 @@ use super::connection::Connection;
 use super::lanes::Lane;
 use super::packets::{Handle, NO_PACKET, Packet};
 use super::ports::{Link, Ports, output};
+use crate::link::lane::LaneId;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::routing::{Exit, PortList, RouteState};
@@ -29,20 +30,40 @@ impl Buffers {
     }
 
     #[inline(never)]
-    fn enter_one_by_one(&mut self, wires: &Wires, mut handles: &[Handle]) {
-        while let Some(first) = handles.first() {
-            let arrival_of = |&it: &Handle| wires.last_arrival(self.packets[it].suitor.at.lane);
-            let arrival = arrival_of(first);
-            let count = handles.iter().take_while(|it| arrival_of(it) == arrival).count();
-            self.enter(handles.split_off(..count).unwrap_or_default(), arrival);
-        }
+    fn enter_one_by_one(&mut self, wires: &Wires, handles: &[Handle]) {
+        self.receive(handles);
+        let Self { lanes, packets, fronts, settings, .. } = self;
+        let arrival = |lane| settings.clock.first_tick(wires.last_arrival(lane));
+        join_queues(handles, (arrival, settings.buffering), &mut packets.records, lanes, fronts);
+        self.let_fronts_ask(0);
     }
 
     /// Queues packets in the lanes that their suitors are at, to start there in cycle `arrival`.
     #[inline(never)]
     pub fn enter(&mut self, handles: &[Handle], arrival: Cycle) {
-        let Self { lanes, packets, ports, demand, asking, settings, .. } = self;
-        let (lanes, packets) = (&mut **lanes, &mut *packets.records);
+        self.receive(handles);
+        let Self { lanes, packets, asking, settings, .. } = self;
+        let arrival = settings.clock.first_tick(arrival);
+        asking.extend(
+            arrival + Tick::from(settings.route_cycles),
+            #[inline(always)]
+            |fronts| {
+                join_queues(
+                    handles,
+                    (|_| arrival, settings.buffering),
+                    &mut packets.records,
+                    lanes,
+                    fronts,
+                )
+            },
+        );
+    }
+
+    /// Gives heads their seats and, unless the routing is adaptive, their routes.
+    #[inline(always)]
+    fn receive(&mut self, handles: &[Handle]) {
+        let Self { packets, ports, demand, settings, .. } = self;
+        let packets = &mut *packets.records;
         if let Some(routing) = self.oblivious_routing.as_deref() {
             let counts_room = &mut self.counts_room;
             match routing.port_list().map(PortList::lookup) {
@@ -67,32 +88,25 @@ impl Buffers {
                 suitor.vcs = settings.classes.place(suitor.class, suitor.vcs);
             }
         }
-        let arrival = settings.clock.first_tick(arrival);
-        asking.extend(
-            arrival + Tick::from(settings.route_cycles),
-            #[inline(always)]
-            |fronts| match settings.buffering {
-                Buffering::Fifo => join_queues(handles, arrival, packets, lanes, fronts),
-                // Each packet asks as it arrives, and queues afterwards.
-                Buffering::Damq => {
-                    handles.iter().for_each(|&handle| _ = take_place(&mut packets[handle], lanes));
-                    fronts.extend_from_slice(handles);
-                }
-            },
-        );
     }
 
     /// Takes packets out of their lanes as their tails leave, frees their output VCs, and lists
     /// those that are [`leaving`](Self::leaving).
     #[inline(always)]
     pub fn release(&mut self, finished: &[Connection], tick: Tick) {
-        let Self { lanes, free, packets, fronts, leaving, demand, asking, settings, .. } = self;
-        let packets = &mut *packets.records;
+        let Self { lanes, free, packets, fronts, leaving, demand, .. } = self;
         demand.leave(finished);
-        leave(finished, packets, lanes, free, [fronts, leaving]);
-        let route_ticks = Tick::from(settings.route_cycles);
+        leave(finished, &mut packets.records, lanes, free, [fronts, leaving]);
+        self.let_fronts_ask(tick + 1);
+    }
+
+    /// Starts the route stage of each of the `fronts`, once it has arrived and not before `earliest`.
+    #[inline(always)]
+    fn let_fronts_ask(&mut self, earliest: Tick) {
+        let Self { packets, fronts, asking, settings, .. } = self;
+        let (packets, route_ticks) = (&*packets.records, Tick::from(settings.route_cycles));
         for &front in &*fronts {
-            asking.push(packets[front].arrived.max(tick + 1) + route_ticks, front);
+            asking.push(packets[front].arrived.max(earliest) + route_ticks, front);
         }
         fronts.clear();
     }
@@ -123,20 +137,24 @@ fn route(
     }
 }
 
-/// Puts each packet at the back of its lane, and lists those that are also at the front.
+/// Puts each packet at the back of its lane, and lists those that are also at the front. In a
+/// multi-queue buffer each asks as it arrives, and queues afterwards.
 #[inline(always)]
 fn join_queues(
     handles: &[Handle],
-    arrival: Tick,
+    (arrival, buffering): (impl Fn(LaneId) -> Tick, Buffering),
     packets: &mut Records<Packet>,
     lanes: &mut Records<Lane>,
     fronts: &mut Vec<Handle>,
 ) {
+    if buffering == Buffering::Damq {
+        handles.iter().for_each(|&handle| _ = take_place(&mut packets[handle], &arrival, lanes));
+        return fronts.extend_from_slice(handles);
+    }
     Picker::fill([fronts], handles.len(), |[fronts]| {
         for &handle in handles {
-            let packet = &mut packets[handle];
-            let ahead = std::mem::replace(&mut take_place(packet, lanes).last, handle);
-            packet.arrived = arrival;
+            let lane = take_place(&mut packets[handle], &arrival, lanes);
+            let ahead = std::mem::replace(&mut lane.last, handle);
             packets[ahead].next = handle;
             fronts.keep_if(ahead == NO_PACKET, handle);
         }
@@ -145,9 +163,13 @@ fn join_queues(
 
 /// Counts a packet's flits into its lane.
 #[inline(always)]
-fn take_place<'a>(packet: &mut Packet, lanes: &'a mut Records<Lane>) -> &'a mut Lane {
+fn take_place<'a>(
+    packet: &mut Packet,
+    arrival: impl Fn(LaneId) -> Tick,
+    lanes: &'a mut Records<Lane>,
+) -> &'a mut Lane {
     let lane = &mut lanes[packet.suitor.at.lane];
-    packet.position = lane.queued_flits;
+    (packet.position, packet.arrived) = (lane.queued_flits, arrival(packet.suitor.at.lane));
     lane.queued_flits = lane.queued_flits.wrapping_add(packet.suitor.flits);
     lane
 }

@@ -194,7 +194,7 @@ impl Switch {
         wires: &Wires,
         allocator: &mut Allocator,
     ) {
-        if self.options.is_some() {
+        if self.options.as_ref().is_some_and(|options| options.matter(buffers)) {
             return self.step_with_options(
                 (now, tick),
                 group,

@@ -19,6 +19,7 @@ use crate::units::{Cycle, LinkId};
 
 #[derive(Debug)]
 pub(super) struct SwitchOptions {
+    only_holds: bool,
     pub diagonals: Table<Diagonal>,
     /// By output lane, whether its connection holds its way through the switch.
     holding: Table<bool>,
@@ -31,11 +32,12 @@ pub(super) struct SwitchOptions {
 impl SwitchOptions {
     /// Absent if no option is on.
     pub fn new(Buffers { settings, ports, lanes, .. }: &Buffers) -> Option<Self> {
-        let is_plain = settings.allocator != AllocatorKind::Wavefront
-            && settings.arbitration == Arbitration::RoundRobin
-            && [settings.iterations, settings.output_speedup] == [1; 2]
-            && !(settings.hold_switch || settings.speculative);
-        (!is_plain).then(|| Self {
+        let has_others = settings.allocator == AllocatorKind::Wavefront
+            || settings.arbitration != Arbitration::RoundRobin
+            || [settings.iterations, settings.output_speedup] != [1; 2]
+            || settings.speculative;
+        (has_others || settings.hold_switch).then(|| Self {
+            only_holds: !has_others,
             diagonals: diagonals(
                 settings,
                 ports,
@@ -46,6 +48,12 @@ impl SwitchOptions {
             sorted: Vec::new(),
             lucky: FxHashMap::default(),
         })
+    }
+
+    /// Whether they can change anything yet. A packet of one flit holds nothing.
+    #[inline(always)]
+    pub fn matter(&self, buffers: &Buffers) -> bool {
+        !self.only_holds || buffers.longest_packet_flits > 1
     }
 
     #[inline(always)]
