@@ -22,7 +22,7 @@ const RECIPROCAL_BITS: u32 = 35;
 const THIN_LINKS: usize = 12;
 
 /// What one tile has for another after a round. Lanes have the receiver's ids.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Mail {
     /// The flits and the credits that fall due in each cycle from the end of the round.
     lanes: Vec<[Vec<LaneId>; 2]>,
@@ -40,6 +40,10 @@ impl Mail {
 
     pub fn has_packets(&self) -> bool {
         !self.packets.is_empty()
+    }
+
+    pub fn credits(&self) -> impl Iterator<Item = LaneId> {
+        self.lanes.iter().flat_map(|[_, credits]| credits).copied()
     }
 }
 
@@ -168,6 +172,7 @@ impl Border {
     /// Removes the originals whose tails have left for another tile from those that are leaving.
     #[inline(never)]
     pub fn forget_packets(&mut self, Buffers { packets, ports, leaving, .. }: &mut Buffers) {
+        // Whatever leaves and is not for a node is for another tile.
         let crosses = |&it: &Handle| !ports.links[packets[it].suitor.at.link].ejects();
         partition(leaving, &mut self.handles, crosses);
         packets.remove_all(&mut self.handles);
@@ -226,11 +231,5 @@ impl Border {
             inbox.packets.clear();
             inbox.labels.clear();
         }
-    }
-
-    /// The credits that have come and have not been taken in.
-    pub fn credits_in_inboxes(&self) -> impl Iterator<Item = LaneId> {
-        let lists = self.neighbours.iter().flat_map(|neighbour| &neighbour.inbox.lanes);
-        lists.flat_map(|[_, credits]| credits).copied()
     }
 }

@@ -11,7 +11,7 @@ use crate::units::Cycle;
 pub(super) struct Engine {
     pub stages: Stages,
     pub instruments: Option<Box<Instruments>>,
-    /// Those that the network has not yet added to its total.
+    /// Those that the tile has not yet added to its total.
     pub new_flit_hops: u64,
 }
 
@@ -44,7 +44,7 @@ impl Engine {
         self.stages.land(now);
 
         let Stages { offers, sources, buffers, .. } = &mut self.stages;
-        if offers.any_due(now) {
+        if offers.advance(now) {
             sources.admit(now, offers, buffers);
         }
         sources.start(now, buffers);

@@ -5,6 +5,7 @@ mod border;
 mod engine;
 mod instruments;
 mod offers;
+mod post;
 mod readings;
 mod rounds;
 mod sinks;
@@ -16,6 +17,7 @@ mod stages;
 mod tests;
 mod tile;
 mod tiling;
+mod wave;
 
 pub use crate::router::offer::{Offer, Role};
 pub use instruments::Stall;
@@ -199,8 +201,8 @@ impl Network {
         events: &mut Events,
     ) {
         assert_eq!(states.len(), self.limits.nodes as usize, "each node needs a state");
-        // Rounds end at multiples of the lookahead, so that they meet a deadlock check's cycles.
-        let end = limit.clamp(self.now + 1, (self.now | (self.rounds.lookahead_cycles - 1)) + 1);
+        // Waves end at multiples of their length, so that they meet a deadlock check's cycles.
+        let end = limit.clamp(self.now + 1, (self.now | (self.rounds.wave_cycles - 1)) + 1);
         self.simulate(end, limit, (states, &next), events);
         self.packets_held = self.packets_held.wrapping_add(events.departures.len());
     }
@@ -232,9 +234,9 @@ impl Network {
 
     /// The packets that cannot move until some other packet does, in the order of their channels.
     pub fn blocked(&self) -> Vec<Blocked> {
-        let networks = self.rounds.tiles.chunks(self.tiles());
-        let mut blocked: Vec<_> = networks
-            .flat_map(|tiles| snapshot::blocked(tiles, self.rounds.exported_until))
+        let firsts = (0..self.rounds.tiles.len()).step_by(self.tiles());
+        let mut blocked: Vec<_> = firsts
+            .flat_map(|first| snapshot::blocked(&self.rounds, first..first + self.tiles()))
             .collect();
         blocked.sort_by_key(|blocked| blocked.at);
         blocked

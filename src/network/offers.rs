@@ -55,9 +55,9 @@ impl Offers {
         u32::try_from(self.offers.0.len() - 1).expect("there are too many packets at once")
     }
 
-    /// Whether there are any to [`take`](Self::take) in cycle `now`.
+    /// Starts the overhead of those that are created in cycle `now`. Returns whether any are due.
     #[inline(always)]
-    pub fn any_due(&mut self, now: Cycle) -> bool {
+    pub fn advance(&mut self, now: Cycle) -> bool {
         if self.send_cycles > 0 {
             self.prepare(now);
             return !self.preparing.due(now).is_empty();
@@ -65,7 +65,7 @@ impl Offers {
         !self.offered.due(now).is_empty()
     }
 
-    /// Hands them over.
+    /// Hands over those that are due, after an [`advance`](Self::advance) to the same cycle.
     #[inline(always)]
     pub fn take(&mut self, now: Cycle, mut admit: impl FnMut(&Offer)) {
         let calendar = if self.send_cycles > 0 { &mut self.preparing } else { &mut self.offered };

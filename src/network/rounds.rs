@@ -1,29 +1,33 @@
-//! Runs the tiles in step. Nothing crosses a border in less than the lookahead, so for that many
+//! Runs the tiles in rounds. Nothing crosses a border in less than the lookahead, so for that many
 //! cycles they need not hear from each other, and may run in any order or at once.
-
-use std::sync::{Mutex, PoisonError, RwLock};
 
 use rayon::prelude::*;
 
 use super::border::Border;
+use super::post::Post;
 use super::stages::Stages;
 use super::tile::{Feed, Round, Tile};
-use super::{Events, Limits, NetworkSpec, Offer, Tiling};
+use super::{Events, Limits, NetworkSpec, Offer, Tiling, wave};
 use crate::link::wires::WireRules;
 use crate::router::allocator::Allocator;
 use crate::topology::region::Region;
 use crate::units::{Cycle, NodeId};
 
-/// The longest round: a bit of a word for each cycle.
-const MOST_ROUND_CYCLES: Cycle = 64;
+/// The longest wave: a bit of a word for each cycle.
+const MOST_WAVE_CYCLES: Cycle = 64;
 
 pub(super) struct Rounds {
     /// Each physical network's in turn: one in all, unless each class has its own.
     pub tiles: Vec<Tile>,
     /// By region, the node after its last.
     node_ends: Vec<NodeId>,
-    /// A power of two.
-    pub lookahead_cycles: Cycle,
+    pub post: Post,
+    /// The longest round and the longest wave. Both are powers of two.
+    lookahead_cycles: Cycle,
+    pub wave_cycles: Cycle,
+    /// How many there have been, and those of the present wave.
+    count: usize,
+    wave: Vec<Round>,
     /// When the last round ended.
     posted: Cycle,
     /// What crosses a border before this cycle is on the other side.
@@ -32,6 +36,7 @@ pub(super) struct Rounds {
     allocators: Vec<Allocator>,
     parallel_flit_hops: Option<u64>,
     pub flit_hops: u64,
+    /// Those of a round of the last wave.
     last_flit_hops: u64,
 }
 
@@ -41,8 +46,8 @@ impl Rounds {
         let rules =
             WireRules::new(&spec.topology, &spec.link, spec.pipeline(), spec.router.counts_room());
         let lookahead_cycles = match regions.len() {
-            1 => MOST_ROUND_CYCLES,
-            _ => 1 << rules.least_crossing_cycles.min(MOST_ROUND_CYCLES / 4).ilog2(),
+            1 => MOST_WAVE_CYCLES,
+            _ => 1 << rules.least_crossing_cycles.min(MOST_WAVE_CYCLES / 4).ilog2(),
         };
         let tile = |index: usize| {
             let own = index % regions.len();
@@ -61,12 +66,17 @@ impl Rounds {
             )
         };
         let indices = 0..regions.len() * spec.physical_networks() as usize;
-        let (tiles, threads) = match tiling.parallel_flit_hops {
+        let (tiles, threads): (Vec<_>, _) = match tiling.parallel_flit_hops {
             Some(_) => (indices.into_par_iter().map(tile).collect(), rayon::current_num_threads()),
             None => (indices.map(tile).collect(), 1),
         };
         let most_links = regions.iter().map(Region::link_ids).max().unwrap_or(0);
+        let wave_rounds = Tiling::wave_rounds(&regions, spec.router.vcs);
         Self {
+            post: Post::new(tiles.iter().map(|tile| &tile.engine.stages.border), regions.len()),
+            wave_cycles: MOST_WAVE_CYCLES.min(lookahead_cycles * wave_rounds),
+            count: 0,
+            wave: Vec::new(),
             tiles,
             node_ends: regions.iter().map(|region| region.nodes.end).collect(),
             lookahead_cycles,
@@ -98,7 +108,7 @@ impl Rounds {
 
     /// The next cycle in which anything can happen.
     pub fn next_wake(&self, limit: Cycle) -> Cycle {
-        self.tiles.iter().fold(limit, |limit, tile| limit.min(tile.wake))
+        self.tiles.iter().fold(self.post.next_due(limit), |limit, tile| limit.min(tile.wake))
     }
 
     /// Simulates from cycle `start` until `end`, and returns a bit for each cycle in which a packet
@@ -110,85 +120,66 @@ impl Rounds {
         (mut states, feed): (&mut [S], &impl Feed<S>),
         events: &mut Events,
     ) -> u64 {
-        let exports = self.exported_until.max(end)..end + self.lookahead_cycles;
-        let is_cold = self.regions() > 2 * self.allocators.len();
-        let round = Round { cycles: start..end, posted: self.posted, exports, is_cold };
-        (self.posted, self.exported_until) = (end, round.exports.end);
         let is_parallel = self.parallel_flit_hops.is_some_and(|least| self.last_flit_hops >= least);
-        let work = self.tiles.iter_mut().filter_map(|tile| {
-            let own =
-                states.split_off_mut(..tile.engine.stages.region.nodes.len()).unwrap_or_default();
-            tile.takes_part(&round).then_some((tile, own))
+        let first = self.next_round(start, start, end);
+        let is_wave = is_parallel || first.cycles.end < end;
+        if is_wave {
+            self.plan_wave(first.clone(), end);
+        }
+        let Self { tiles, post, wave, allocators, .. } = self;
+        let tiles = tiles.iter_mut().map(|tile| {
+            let own = states.split_off_mut(..tile.engine.stages.region.nodes.len());
+            (tile, own.unwrap_or_default())
         });
-        if is_parallel {
-            share(work, &mut self.allocators, |(tile, own), allocator| {
-                let mut events = std::mem::take(&mut tile.events);
-                tile.run(&round, (own, feed), allocator, &mut events);
-                tile.events = events;
-            });
-            for tile in self.tiles.iter_mut().filter(|tile| tile.has_run) {
+        if is_wave {
+            let threads = if is_parallel { allocators.len() } else { 1 };
+            wave::run(wave, tiles, (post, feed), &mut allocators[..threads]);
+            for tile in &mut self.tiles {
                 events.deliveries.append(&mut tile.events.deliveries);
                 events.departures.append(&mut tile.events.departures);
             }
         } else {
-            let allocator = &mut self.allocators[0];
-            work.for_each(|(tile, own)| tile.run(&round, (own, feed), allocator, events));
-        }
-        self.close_round()
-    }
-
-    /// Adds up what the tiles did, and carries their mail.
-    #[inline]
-    fn close_round(&mut self) -> u64 {
-        let (mut moving_cycles, flit_hops_before) = (0, self.flit_hops);
-        for index in 0..self.tiles.len() {
-            let tile = &mut self.tiles[index];
-            if std::mem::take(&mut tile.has_run) {
-                moving_cycles |= tile.moving_cycles;
-                tile.last_flit_hops = std::mem::take(&mut tile.engine.new_flit_hops);
-                self.flit_hops += tile.last_flit_hops;
-                (0..tile.engine.stages.border.neighbours.len())
-                    .for_each(|place| self.carry(index, place));
+            for (index, (tile, own)) in tiles.enumerate() {
+                if tile.prepare(index, &first, post) {
+                    tile.run(&first, (own, feed), &mut allocators[0], events);
+                    post.send(index, &mut tile.engine.stages.border, first.number, end);
+                }
             }
         }
-        self.last_flit_hops = self.flit_hops - flit_hops_before;
+        self.add_up(self.count - first.number)
+    }
+
+    /// The round from cycle `start`, of a wave from `wave_start` until `wave_end`.
+    #[inline(always)]
+    fn next_round(&mut self, wave_start: Cycle, start: Cycle, wave_end: Cycle) -> Round {
+        let end = wave_end.min(start + self.lookahead_cycles);
+        let exports = self.exported_until.max(end)..end + self.lookahead_cycles;
+        let (number, posted) = (self.count, self.posted);
+        (self.count, self.posted, self.exported_until) = (number + 1, end, exports.end);
+        let is_cold = self.regions() > 2 * self.allocators.len();
+        Round { number, cycles: start..end, wave_start, posted, exports, is_cold }
+    }
+
+    fn plan_wave(&mut self, first: Round, end: Cycle) {
+        let start = first.wave_start;
+        self.wave.clear();
+        self.wave.push(first);
+        while self.posted < end {
+            let round = self.next_round(start, self.posted, end);
+            self.wave.push(round);
+        }
+    }
+
+    /// Adds up what the tiles did in some `rounds`.
+    #[inline]
+    fn add_up(&mut self, rounds: usize) -> u64 {
+        let (mut moving_cycles, mut flit_hops) = (0, 0);
+        for tile in &mut self.tiles {
+            moving_cycles |= std::mem::take(&mut tile.moving_cycles);
+            flit_hops += std::mem::take(&mut tile.flit_hops);
+        }
+        self.flit_hops += flit_hops;
+        self.last_flit_hops = flit_hops >> rounds.ilog2();
         moving_cycles
     }
-
-    /// A tile with mail takes part in the next round, so every inbox is empty by now.
-    fn carry(&mut self, from: usize, place: usize) {
-        let neighbour = &self.tiles[from].engine.stages.border.neighbours[place];
-        let due_cycles = neighbour.outbox.first_due_cycles();
-        if due_cycles.is_none() && !neighbour.outbox.has_packets() {
-            return;
-        }
-        let (to, far_place) =
-            (from - from % self.regions() + neighbour.region as usize, neighbour.place);
-        let [from, to] = self.tiles.get_disjoint_mut([from, to]).expect("no tile borders itself");
-        std::mem::swap(
-            &mut from.engine.stages.border.neighbours[place].outbox,
-            &mut to.engine.stages.border.neighbours[far_place].inbox,
-        );
-        to.has_mail = true;
-        to.wake = due_cycles.map_or(to.wake, |cycles| to.wake.min(self.posted + cycles));
-    }
-}
-
-/// Runs the `jobs` on as many threads as there are `allocators`.
-fn share<J>(
-    jobs: impl Iterator<Item = J> + Send,
-    allocators: &mut [Allocator],
-    run: impl Fn(J, &mut Allocator) + Sync,
-) {
-    let (jobs, working) = (Mutex::new(jobs), RwLock::new(()));
-    let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
-    allocators.par_iter_mut().for_each(|allocator| {
-        let at_work = working.read();
-        std::iter::from_fn(next).for_each(|job| run(job, allocator));
-        drop(at_work);
-        // A thread that went back to the pool early would fall asleep, and be late for the next round.
-        while working.try_write().is_err() {
-            std::thread::yield_now();
-        }
-    });
 }

@@ -1,14 +1,16 @@
 //! Who waits for whom.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
+use super::rounds::Rounds;
 use super::stages::Stages;
-use super::tile::Tile;
 use crate::link::lane::{LaneId, LaneRef};
 use crate::router::Buffering;
 use crate::router::offer::{Offer, Role};
 use crate::router::packets::{Handle, Suitor};
-use crate::units::{Channel, Cycle, LinkId, NodeId, VcMask};
+use crate::units::{Channel, LinkId, NodeId, VcMask};
 
 /// A packet at the front of a channel that cannot move until some other channel does, even with
 /// the credits that are on their way.
@@ -43,26 +45,23 @@ struct View<'a> {
     source_fronts: FxHashMap<u32, (Handle, Option<LaneRef>)>,
 }
 
-/// The blocked packets of one physical network. The credits that are due before `exported_until`
-/// have crossed their borders.
-pub(super) fn blocked(tiles: &[Tile], exported_until: Cycle) -> Vec<Blocked> {
-    let mut credits_in_flight = FxHashMap::default();
-    for stages in tiles.iter().map(|tile| &tile.engine.stages) {
+/// The blocked packets in the `tiles` of one physical network.
+pub(super) fn blocked(rounds: &Rounds, tiles: Range<usize>) -> Vec<Blocked> {
+    let (mut credits_in_flight, exported_until) = (FxHashMap::default(), rounds.exported_until);
+    let tiles = tiles.map(|index| (index, &rounds.tiles[index].engine.stages));
+    for (index, stages) in tiles.clone() {
         let lane_ref = |lane| LaneRef { lane, link: lane / stages.buffers.settings.vcs };
         let in_calendar =
             stages.wires.credits_in_flight().map(|(due, lane)| match due < exported_until {
                 true => stages.output_channel(lane_ref(lane)),
                 false => stages.input_channel(lane_ref(lane)),
             });
-        let in_mail = stages.border.credits_in_inboxes().map(lane_ref);
+        let in_mail = rounds.post.credits(index).map(lane_ref);
         for channel in in_calendar.chain(in_mail.map(|lane| stages.output_channel(lane))) {
             *credits_in_flight.entry(channel).or_default() += 1;
         }
     }
-    tiles
-        .iter()
-        .flat_map(|tile| blocked_in(&View::new(&tile.engine.stages, &credits_in_flight)))
-        .collect()
+    tiles.flat_map(|(_, stages)| blocked_in(&View::new(stages, &credits_in_flight))).collect()
 }
 
 fn blocked_in(view: &View<'_>) -> Vec<Blocked> {

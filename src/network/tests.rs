@@ -201,3 +201,13 @@ fn demand_is_counted_anew_as_it_would_have_been_kept() {
         assert!(!kept.is_empty() && kept == anew, "{options}");
     }
 }
+
+#[test]
+#[should_panic = "a node was fed a packet that it cannot send"]
+fn a_panic_in_one_tile_leaves_no_thread_waiting() {
+    let mut network = tiled("", Tiling { tiles: 8, parallel_flit_hops: Some(0), ..Tiling::WHOLE });
+    (0..64).for_each(|source| network.offer(Offer { source, flits: 5, ..Offer::default() }));
+    let next = |(): &mut (), last: &Offer| Offer { flits: u32::from(last.source != 20), ..*last };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+    pool.install(|| network.advance_fed(100, &mut [(); 64], next, &mut Events::default()));
+}

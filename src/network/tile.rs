@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::engine::Engine;
+use super::post::Post;
 use super::stages::Stages;
 use super::{Events, Limits, Network, Offer};
 use crate::router::allocator::Allocator;
@@ -14,8 +15,11 @@ const LANES_PER_FLIT_HOP: u64 = 40;
 /// The cycles in which every tile runs without hearing from another.
 #[derive(Debug, Clone)]
 pub(super) struct Round {
-    /// At most 64.
+    /// How many came before it.
+    pub number: usize,
     pub cycles: Range<Cycle>,
+    /// The first cycle of its wave, which has at most 64.
+    pub wave_start: Cycle,
     /// The cycle in which the round before ended, from which its mail counts.
     pub posted: Cycle,
     /// The later cycles whose flits and credits must then cross the borders.
@@ -41,13 +45,13 @@ impl<S, F: Fn(&mut S, &Offer) -> Offer + Sync> Feed<S> for F {
 pub(super) struct Tile {
     /// The next cycle in which anything can happen in it.
     pub wake: Cycle,
-    pub has_mail: bool,
-    /// Whether it ran in the last round.
-    pub has_run: bool,
-    /// A bit for each cycle of the last round in which a packet got further.
+    has_mail: bool,
+    /// A bit for each cycle of the present wave in which a packet got further.
     pub moving_cycles: u64,
-    pub last_flit_hops: u64,
-    /// What it found on a thread of its own.
+    /// Those of the present wave, and of its last round.
+    pub flit_hops: u64,
+    last_flit_hops: u64,
+    /// What it has found in a wave.
     pub events: Events,
     limits: Limits,
     pub engine: Engine,
@@ -60,7 +64,7 @@ impl Tile {
         Self {
             wake: Network::LAST_CYCLE,
             has_mail: false,
-            has_run: false,
+            flit_hops: 0,
             moving_cycles: 0,
             last_flit_hops: 0,
             events: Events::default(),
@@ -76,8 +80,12 @@ impl Tile {
         self.engine.stages.offers.push(now, offer);
     }
 
+    /// Collects its mail. Returns whether it has anything to do in the round.
     #[inline(always)]
-    pub fn takes_part(&self, round: &Round) -> bool {
+    pub fn prepare(&mut self, index: usize, round: &Round, post: &mut Post) -> bool {
+        if let Some(due) = post.collect(index, &mut self.engine.stages.border, round.number) {
+            (self.has_mail, self.wake) = (true, self.wake.min(due));
+        }
         self.has_mail || self.wake < round.exports.end
     }
 
@@ -104,7 +112,6 @@ impl Tile {
                 &mut engine.stages.buffers,
             );
         }
-        (self.has_run, self.moving_cycles) = (true, 0);
         while self.wake <= round.cycles.end {
             let now = self.wake;
             engine.stages.deliver(now, events);
@@ -113,7 +120,7 @@ impl Tile {
             }
             let first_departure = events.departures.len();
             if engine.simulate_cycle(now, allocator, events) {
-                self.moving_cycles |= 1 << (now - round.cycles.start);
+                self.moving_cycles |= 1 << (now - round.wave_start);
                 self.wake = now + 1;
             } else {
                 self.wake = engine.stages.next_due(now);
@@ -131,6 +138,8 @@ impl Tile {
                 engine.stages.offers.push(now + 1, offer);
             }
         }
+        self.last_flit_hops = std::mem::take(&mut engine.new_flit_hops);
+        self.flit_hops += self.last_flit_hops;
         if engine.stages.border.exists() {
             engine.stages.border.export(
                 round.cycles.end,

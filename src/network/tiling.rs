@@ -8,6 +8,9 @@ use crate::topology::region::Region;
 const CACHED_TILE_VCS: u64 = 1 << 15;
 /// Up to this many VCs, the cache gains less from tiles than their borders cost.
 const UNTILED_VCS: u64 = 1 << 17;
+/// So many VCs stay in the last level of the cache.
+const WAVE_VCS: u64 = 1 << 18;
+const MOST_WAVE_ROUNDS: u64 = 16;
 /// Each tile has calendars and lists of its own, which cost memory.
 const MOST_CACHED_TILES: u64 = 256;
 /// Mail is looked for between every two neighbours in every round.
@@ -40,6 +43,18 @@ impl Tiling {
             parallel_flit_hops: (threads > 1).then_some(PARALLEL_FLIT_HOPS),
             ..Self::WHOLE
         }
+    }
+
+    /// The rounds of a wave: a power of two, and few enough for the tiles that it spans to stay in the
+    /// last level of the cache.
+    pub(super) fn wave_rounds(regions: &[Region], vcs: u32) -> u64 {
+        let count = regions.len() as u32;
+        let gaps = (0..count).zip(regions).flat_map(|(own, region)| {
+            region.neighbours.iter().map(move |other| other.abs_diff(own))
+        });
+        let reach = gaps.map(|gap| gap.min(count - gap)).max().unwrap_or(1);
+        let step_vcs = u64::from(regions[0].link_ids()) * u64::from(vcs) * u64::from(reach);
+        1 << (WAVE_VCS / step_vcs).clamp(1, MOST_WAVE_ROUNDS).ilog2()
     }
 
     /// The tiles' regions, and the bits that their link ids need.

@@ -20,6 +20,7 @@ pub(crate) struct Connection {
     pub end_flit: u32,
     /// The output link's, except that the packet is announced only once.
     pub onward: Onward,
+    /// The VC of `to`, from when that has been marked as held.
     pub to_vc: u16,
 }
 
@@ -39,7 +40,7 @@ impl Connection {
     pub fn advance(&mut self, flits: u32, counts: &mut Records<Counts>) -> bool {
         counts[self.to.lane].credits -= flits;
         self.next_flit = self.next_flit.wrapping_add(flits);
-        std::mem::take(&mut self.onward.is_announced)
+        std::mem::take(&mut self.onward.must_announce)
     }
 
     #[inline(always)]

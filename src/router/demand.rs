@@ -69,8 +69,9 @@ impl Demand {
         let mut unfinished: Vec<_> = sources.collect();
         for &Connection { from, to, onward, .. } in connections {
             count(from.link, to.link);
-            unfinished.extend((!onward.is_announced && !announces_tails).then_some(to.link));
+            unfinished.extend((!onward.must_announce && !announces_tails).then_some(to.link));
         }
+        // A record that is vacant, or whose packet is at its source, counts as granted.
         let suitors = packets.0.iter().map(|packet| &packet.suitor);
         suitors.filter(|it| !it.is_granted()).for_each(|it| count(it.at.link, it.link));
         unfinished.into_iter().for_each(|link| claims[link].present += 1);

@@ -22,7 +22,7 @@ pub(crate) struct Link {
 #[repr(C, align(2))]
 pub(crate) struct Onward {
     /// Whether a router must hear of it. A node does only when the packet is whole.
-    pub is_announced: bool,
+    pub must_announce: bool,
     /// Whether it goes to a node or to another region. The link's far end is then the way back's.
     pub leaves: bool,
 }
@@ -83,7 +83,7 @@ pub(super) fn output(outputs: &Range<LinkId>, port: PortId) -> LinkId {
 impl Link {
     #[inline(always)]
     pub fn ejects(&self) -> bool {
-        !self.onward.is_announced
+        !self.onward.must_announce
     }
 
     /// The router and the port at which it arrives, if any.
@@ -94,12 +94,15 @@ impl Link {
     fn new(topology: &Topology, region: &Region, id: LinkId) -> Self {
         let sent = region.sent_on(topology, id);
         let leaves = sent.is_some_and(|link| region.foreign_target(topology, link).is_some());
-        let link =
-            Self { target: 0, arrival: PortId::MAX, onward: Onward { is_announced: true, leaves } };
+        let link = Self {
+            target: 0,
+            arrival: PortId::MAX,
+            onward: Onward { must_announce: true, leaves },
+        };
         match region.received_on(topology, id).map_or(Target::Unused, |it| topology.target(it)) {
             Target::Unused => link,
             Target::Node(node) => {
-                Self { target: node, onward: Onward { is_announced: false, leaves: true }, ..link }
+                Self { target: node, onward: Onward { must_announce: false, leaves: true }, ..link }
             }
             Target::Router { router, port } => {
                 Self { target: router - region.routers.start, arrival: port, ..link }

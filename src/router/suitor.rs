@@ -29,7 +29,7 @@ impl Suitor {
         buffers.with_credits(self.link, self.offered_vcs(buffers), self.credits_needed(buffers))
     }
 
-    /// Whether there are any, and the link's [backlog](Buffers::backlog_flits).
+    /// Whether any VC is open, found without a branch, and the link's [backlog](Buffers::backlog_flits).
     #[inline(always)]
     pub fn prospects(&self, buffers: &Buffers) -> (bool, u32) {
         let (first, credits) = (buffers.lane_of(self.link, 0).lane, self.credits_needed(buffers));

@@ -275,7 +275,8 @@ impl Switch {
         self.groups.0.iter().for_each(|group| prefetch(&group.0));
     }
 
-    /// The connections that are not known to have a credit for their next flit.
+    /// The connections whose credits are up to date. Those of a train or a bank are sure of their next,
+    /// and may have spent it ahead.
     pub fn contenders(&self) -> impl Iterator<Item = &Connection> {
         self.groups.0.iter().flat_map(|group| &group.0).chain(self.forming.iter())
     }

@@ -11,7 +11,8 @@ use crate::table::{Picker, Records, Spot, Table, partition, retain};
 #[derive(Debug, Default)]
 pub(crate) struct Traversal {
     pub moves: Moves,
-    /// The packets whose next router should now hear of them: their heads have just been sent.
+    /// The packets whose next router should now hear of them: their heads have just been sent, unless
+    /// [`announce_tails`](Self::announce_tails) replaces them.
     pub announcing: Vec<Handle>,
     /// The connections whose tails have just moved.
     pub finished: Vec<Connection>,

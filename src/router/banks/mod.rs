@@ -35,7 +35,7 @@ pub(crate) struct Banks {
     /// Whether a budget's credits are spent as it is given. An adaptive routing would see that.
     spends_ahead: bool,
     rows: Rows,
-    /// By input lane. Those of nodes are in spare rows.
+    /// By input lane. Those of nodes are in spare rows, which only `flits` has.
     slots: Table<Slot>,
     /// By slot, its connection.
     spots: Table<Spot>,
@@ -173,7 +173,7 @@ impl Banks {
             if spends_ahead {
                 counts[candidate.to.lane].credits = credits - budget;
             }
-            budgets[slot] = budget as u8 | (u8::from(candidate.onward.is_announced) * HEAD);
+            budgets[slot] = budget as u8 | (u8::from(candidate.onward.must_announce) * HEAD);
             flits[slot] = counts[candidate.from.lane].arrived_flits.wrapping_sub(next_flit) as u8;
             seats[slot] = narrow(candidate.at.at_input);
         }
@@ -206,7 +206,7 @@ impl Banks {
         }
         announcing.extend(heads.all().iter().map(|&slot| {
             let connection = &mut connections[spots[slot]];
-            connection.onward.is_announced = false;
+            connection.onward.must_announce = false;
             connection.packet
         }));
         let spent = spent.all();

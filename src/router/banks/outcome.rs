@@ -13,7 +13,7 @@ const ROOM: usize = (MOST_PORTS as usize + 1) * VECTOR;
 
 /// The place in the bank and the code of each of a bank's moves.
 #[derive(Debug)]
-pub(super) struct Moves([[u8; ROOM]; 2]);
+pub(super) struct Compacted([[u8; ROOM]; 2]);
 
 /// A list that whole vectors are written to, of which only the first few slots count.
 #[derive(Debug, Default)]
@@ -31,7 +31,7 @@ pub(super) struct Outcome {
     pub spent: Slots,
 }
 
-impl Moves {
+impl Compacted {
     pub fn new() -> Self {
         Self([[0; _]; _])
     }
@@ -69,17 +69,19 @@ impl Outcome {
 
     /// Adds the `count` moves of the bank whose first slot is `first`.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, simd: S, moves: &mut Moves, count: usize, first: u32) {
+    pub fn add<S: Simd>(&mut self, simd: S, moves: &mut Compacted, count: usize, first: u32) {
         let ([places, codes], step) = (&mut moves.0, S::u32s::LEN);
         codes[count..][..step].fill(0);
         let (moved, heads, spent) = (self.moved.spare(), self.heads.spare(), self.spent.spare());
         let (mut done, mut head_count, mut spent_count) = (0, 0, 0);
         while done < count {
-            let (places, codes) = (widen(simd, &places[done..]), widen(simd, &codes[done..]));
+            let (places, codes) = (words(simd, &places[done..]), words(simd, &codes[done..]));
             let slots = ((codes & (MOST_LANES - 1)) << WIDTH.ilog2()) + places + first;
             slots.store_slice(&mut moved[done..][..step]);
-            head_count += pick::<S>(slots, codes & u32::from(HEAD), &mut heads[head_count..]);
-            spent_count += pick::<S>(slots, codes & u32::from(SPENT), &mut spent[spent_count..]);
+            head_count +=
+                keep_flagged::<S>(slots, codes & u32::from(HEAD), &mut heads[head_count..]);
+            spent_count +=
+                keep_flagged::<S>(slots, codes & u32::from(SPENT), &mut spent[spent_count..]);
             done += step;
         }
         self.moved.len += count;
@@ -90,14 +92,14 @@ impl Outcome {
 
 /// The first few bytes, each in a word.
 #[inline(always)]
-fn widen<S: Simd>(simd: S, bytes: &[u8]) -> S::u32s {
+fn words<S: Simd>(simd: S, bytes: &[u8]) -> S::u32s {
     let bytes = &bytes[..S::u32s::LEN];
     S::u32s::from_fn(simd, |index| bytes[index].into())
 }
 
 /// Writes the slots that have a flag, and returns how many.
 #[inline(always)]
-fn pick<S: Simd>(slots: S::u32s, flags: S::u32s, list: &mut [u32]) -> usize {
+fn keep_flagged<S: Simd>(slots: S::u32s, flags: S::u32s, list: &mut [u32]) -> usize {
     let is_flagged = flags.simd_gt(0);
     slots.compress(is_flagged).store_slice(&mut list[..S::u32s::LEN]);
     is_flagged.to_bitmask().count_ones() as usize

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64};
 
-use super::outcome::{Moves, Outcome, SPENT};
+use super::outcome::{Compacted, Outcome, SPENT};
 use super::outputs::Outputs;
 use super::rows::{FLITS, GUARD, HEAD, MOST_PORTS, Row, Sheet, VC, Vector, WIDTH};
 use super::shape::Shape;
@@ -34,7 +34,7 @@ pub(super) struct Round {
     /// By input port, the seat that it picks, with the guard bit, or 0.
     picks: [Row; MOST_PORTS as usize],
     planes: [Outputs; 2],
-    moves: Moves,
+    moves: Compacted,
 }
 
 /// The rows, and which bank's are meant.
@@ -51,10 +51,10 @@ struct Bank<'a, S> {
 impl Round {
     pub fn new(shape: Shape) -> Self {
         let planes = [0, 1].map(|plane| Outputs::new(shape, plane));
-        Self { picks: [[0; _]; _], planes, moves: Moves::new() }
+        Self { picks: [[0; _]; _], planes, moves: Compacted::new() }
     }
 
-    /// Moves a flit for each match, in every bank.
+    /// Compacted a flit for each match, in every bank.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, shape: Shape, rows: &mut Rows, outcome: &mut Outcome) {
         let Rows { flits, budgets, seats, last_seats, turns, tallies } = rows;
@@ -176,7 +176,7 @@ impl<S: Simd> Bank<'_, S> {
 
     /// Where an input has won, and the winner's seat. Elsewhere the guard bit makes that no lane's seat.
     #[inline(always)]
-    fn grant(&self, port: u32, pick: &Row, planes: &[Outputs; 2]) -> (mask8x64<S>, u8x64<S>) {
+    fn result(&self, port: u32, pick: &Row, planes: &[Outputs; 2]) -> (mask8x64<S>, u8x64<S>) {
         let [low, high] = [&planes[0].won, &planes[1].won].map(|won| Records::of(won));
         let has_won = (low[port].load(self.simd) | high[port].load(self.simd)).simd_ne(0);
         (has_won, has_won.select(pick.load(self.simd), self.none()) ^ GUARD)
@@ -184,11 +184,11 @@ impl<S: Simd> Bank<'_, S> {
 
     /// Returns how many there are.
     #[inline(always)]
-    fn move_flits(&mut self, picks: &[Row], planes: &[Outputs; 2], moves: &mut Moves) -> usize {
+    fn move_flits(&mut self, picks: &[Row], planes: &[Outputs; 2], moves: &mut Compacted) -> usize {
         let (simd, none) = (self.simd, self.none());
         let (mut count, mut first_lane) = (0, none);
         for (port, pick) in (0..).zip(picks) {
-            let ((has_won, granted), mut used) = (self.grant(port, pick, planes), none);
+            let ((has_won, granted), mut used) = (self.result(port, pick, planes), none);
             let last = &mut self.last_seats[self.first_port + port];
             last.store(has_won.select(granted | GUARD, last.load(simd)));
             for lane in self.lanes(port) {
@@ -215,7 +215,7 @@ impl<S: Simd> Bank<'_, S> {
     fn count(&self, picks: &[Row], planes: &[Outputs; 2], [asked, moved]: &mut [Sheet; 2]) {
         let (asked, moved) = (asked.rows(), moved.rows());
         for (port, pick) in (0..).zip(picks) {
-            let (_, granted) = self.grant(port, pick, planes);
+            let (_, granted) = self.result(port, pick, planes);
             for lane in self.lanes(port) {
                 self.add_one(&mut asked[lane], self.asks(lane));
                 self.add_one(&mut moved[lane], self.seat(lane).simd_eq(granted));

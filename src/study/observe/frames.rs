@@ -103,7 +103,10 @@ impl Camera {
             let key = (entry.from, entry.injected, entry.offer.source, entry.flit);
             stalls.insert(key, stall_of(entry));
         }
-        for (&channel, flits) in tracker.channels() {
+        // Packets are numbered as they are met.
+        let mut channels: Vec<_> = tracker.channels().collect();
+        channels.sort_unstable_by_key(|(channel, _)| *channel);
+        for (&channel, flits) in channels {
             let Channel { link, vc } = channel;
             let shown = flits.iter().filter(|flit| flit.arrival > now || !flit.leaves_network);
             for (ahead, flit) in (0..).zip(shown) {

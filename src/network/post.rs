@@ -1,0 +1,80 @@
+//! The mail between tiles, from the end of the round that posts it until the next begins.
+
+use super::border::{Border, Mail};
+use crate::link::lane::LaneId;
+use crate::units::Cycle;
+
+/// A tile may finish a round before its neighbour has begun that one, so even and odd rounds have
+/// boxes of their own.
+#[derive(Debug)]
+struct Mailbox {
+    /// By neighbour.
+    mail: Vec<[Mail; 2]>,
+    /// If there is any, when its first flit or credit falls due.
+    due: [Option<Cycle>; 2],
+}
+
+#[derive(Debug)]
+pub(super) struct Post {
+    /// By tile.
+    boxes: Vec<Mailbox>,
+    /// The tiles of each physical network.
+    regions: usize,
+}
+
+impl Post {
+    pub fn new<'a>(borders: impl Iterator<Item = &'a Border>, regions: usize) -> Self {
+        let mailbox = |border: &Border| Mailbox {
+            mail: border.neighbours.iter().map(|it| [it.inbox.clone(), it.inbox.clone()]).collect(),
+            due: [None; 2],
+        };
+        Self { boxes: borders.map(mailbox).collect(), regions }
+    }
+
+    /// The tiles next to one with this `border`.
+    pub fn neighbours<'a>(
+        &self,
+        tile: usize,
+        border: &'a Border,
+    ) -> impl Iterator<Item = usize> + use<'a> {
+        let first = tile - tile % self.regions;
+        border.neighbours.iter().map(move |it| first + it.region as usize)
+    }
+
+    /// Takes what a tile has posted in round `number`, which ended in cycle `posted`.
+    pub fn send(&mut self, tile: usize, border: &mut Border, number: usize, posted: Cycle) {
+        let first = tile - tile % self.regions;
+        for neighbour in &mut border.neighbours {
+            let due = neighbour.outbox.first_due_cycles().map(|cycles| posted + cycles);
+            if let Some(due) = due.or(neighbour.outbox.has_packets().then_some(Cycle::MAX)) {
+                let mailbox = &mut self.boxes[first + neighbour.region as usize];
+                std::mem::swap(
+                    &mut neighbour.outbox,
+                    &mut mailbox.mail[neighbour.place][number % 2],
+                );
+                let first_due = &mut mailbox.due[number % 2];
+                *first_due = Some(first_due.map_or(due, |it| it.min(due)));
+            }
+        }
+    }
+
+    /// Fills a tile's inboxes for round `number`. If there is any mail, returns when it falls due.
+    #[inline(always)]
+    pub fn collect(&mut self, tile: usize, border: &mut Border, number: usize) -> Option<Cycle> {
+        let (mailbox, before) = (&mut self.boxes[tile], (number + 1) % 2);
+        let due = mailbox.due[before].take()?;
+        for (neighbour, mail) in border.neighbours.iter_mut().zip(&mut mailbox.mail) {
+            std::mem::swap(&mut neighbour.inbox, &mut mail[before]);
+        }
+        Some(due)
+    }
+
+    pub fn next_due(&self, limit: Cycle) -> Cycle {
+        self.boxes.iter().flat_map(|mailbox| mailbox.due).flatten().fold(limit, Cycle::min)
+    }
+
+    /// The credits that wait for a tile.
+    pub fn credits(&self, tile: usize) -> impl Iterator<Item = LaneId> {
+        self.boxes[tile].mail.iter().flatten().flat_map(Mail::credits)
+    }
+}

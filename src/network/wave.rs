@@ -1,0 +1,125 @@
+//! Several rounds of all tiles, on any number of threads.
+//!
+//! A tile may begin a round once it and its neighbours have ended the one before. The tile that became
+//! ready last goes first, so a wave passes over the network, and each tile runs all its rounds while it
+//! is still in the cache. No thread waits for more than the neighbours.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rayon::prelude::*;
+
+use super::post::Post;
+use super::tile::{Feed, Round, Tile};
+use crate::router::allocator::Allocator;
+
+/// A tile, with the states of its nodes.
+struct Job<'a, S> {
+    index: usize,
+    tile: &'a mut Tile,
+    states: &'a mut [S],
+    rounds_done: usize,
+}
+
+struct Board<'a, S> {
+    ready: Vec<Job<'a, S>>,
+    /// By tile.
+    waiting: Vec<Option<Job<'a, S>>>,
+    /// By tile, for an even and an odd round, how many of it and its neighbours have ended that.
+    ended: Vec<[usize; 2]>,
+    running: usize,
+    post: &'a mut Post,
+}
+
+/// A thread's part in the count of those that are running. It also ends with a panic, which must not
+/// leave the others waiting.
+struct Shift<'a, 'b, S>(&'a Mutex<Board<'b, S>>);
+
+impl<S> Drop for Shift<'_, '_, S> {
+    fn drop(&mut self) {
+        lock(self.0).running -= 1;
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs the `rounds` on as many threads as there are `allocators`. Each tile keeps its own events.
+pub(super) fn run<'a, S: Send + 'a>(
+    rounds: &[Round],
+    tiles: impl Iterator<Item = (&'a mut Tile, &'a mut [S])>,
+    (post, feed): (&'a mut Post, &impl Feed<S>),
+    allocators: &mut [Allocator],
+) {
+    let job = |(index, (tile, states))| Job { index, tile, states, rounds_done: 0 };
+    let mut ready: Vec<_> = tiles.enumerate().map(job).collect();
+    ready.reverse();
+    let (waiting, ended) = (ready.iter().map(|_| None).collect(), vec![[0; 2]; ready.len()]);
+    let board = Mutex::new(Board { ready, waiting, ended, running: 0, post });
+    let work = |allocator: &mut Allocator| {
+        // A thread that went back to the pool early would fall asleep, and be late for the next wave.
+        while work(&board, rounds, feed, allocator) {
+            std::thread::yield_now();
+        }
+    };
+    match allocators {
+        [only] => work(only),
+        _ => allocators.par_iter_mut().for_each(work),
+    }
+}
+
+/// Runs jobs until none is ready. Returns whether another thread may yet make one so.
+fn work<S>(
+    board: &Mutex<Board<'_, S>>,
+    rounds: &[Round],
+    feed: &impl Feed<S>,
+    allocator: &mut Allocator,
+) -> bool {
+    let mut open = lock(board);
+    if open.ready.is_empty() {
+        return open.running > 0;
+    }
+    open.running += 1;
+    drop(open);
+    let _shift = Shift(board);
+    let mut open = lock(board);
+    while let Some(mut job) = open.ready.pop() {
+        let (round, Job { index, tile, states, .. }) = (&rounds[job.rounds_done], &mut job);
+        if tile.prepare(*index, round, open.post) {
+            drop(open);
+            let mut events = std::mem::take(&mut tile.events);
+            tile.run(round, (states, feed), allocator, &mut events);
+            tile.events = events;
+            open = lock(board);
+            open.post.send(*index, &mut tile.engine.stages.border, round.number, round.cycles.end);
+        }
+        job.rounds_done += 1;
+        if job.rounds_done < rounds.len() {
+            open.end_round(job);
+        }
+    }
+    true
+}
+
+impl<'a, S> Board<'a, S> {
+    /// Tells a tile's neighbours that it has ended a round, and last itself, so that a thread keeps its
+    /// tile where it can.
+    fn end_round(&mut self, job: Job<'a, S>) {
+        let (own, parity) = (job.index, job.rounds_done % 2);
+        for neighbour in self.post.neighbours(own, &job.tile.engine.stages.border) {
+            self.count_end(neighbour, parity);
+        }
+        self.waiting[own] = Some(job);
+        self.count_end(own, parity);
+    }
+
+    fn count_end(&mut self, tile: usize, parity: usize) {
+        let ended = &mut self.ended[tile][parity];
+        *ended += 1;
+        let is_ready = |job: &mut Job<S>| *ended > job.tile.engine.stages.border.neighbours.len();
+        if let Some(job) = self.waiting[tile].take_if(is_ready) {
+            *ended = 0;
+            self.ready.push(job);
+        }
+    }
+}
