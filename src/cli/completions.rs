@@ -11,13 +11,14 @@ use crate::study::catalogue;
 /// Print a script with which a shell completes flitsim's commands and options
 ///
 /// In Bash and fish it also completes presets, settings and their choices.
+///
+/// Elvish takes `eval (flitsim completions elvish | slurp)` in rc.elv, and PowerShell takes
+/// `flitsim completions powershell | Out-String | Invoke-Expression` in $PROFILE.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   source <(flitsim completions bash)   # in ~/.bashrc
   flitsim completions zsh > _flitsim   # in a folder of $fpath
-  flitsim completions fish > flitsim.fish   # in ~/.config/fish/completions
-  eval (flitsim completions elvish | slurp)   # in rc.elv
-  flitsim completions powershell | Out-String | Invoke-Expression   # in $PROFILE")]
+  flitsim completions fish > flitsim.fish   # in ~/.config/fish/completions")]
 pub struct Args {
     /// The shell
     shell: Shell,

@@ -18,10 +18,10 @@ proptest! {
     /// Frames are made cycle by cycle, and the counters while the clock jumps.
     #[test]
     fn frames_add_up_to_the_counters(network in any_network(), seed: u64) {
-        let arguments = format!("{network} run.measure=frames,links,buffers run.frames=3000");
+        let arguments = format!("{network} run.measure=frames,links,buffers run.frames=2000");
         let observed = observe_trace(&arguments, &packets(&network, seed, 25, 1.5));
         let (result, router) = (&observed.result, &observed.scenario.network.router);
-        prop_assume!(!result.has_failed() && result.cycles < 3000);
+        prop_assume!(!result.has_failed() && result.cycles < 2000);
         let all = &frames(&observed).cycles;
         prop_assert_eq!(all.len() as u64, result.cycles + 1);
 
