@@ -23,7 +23,7 @@ const EXTREMES: &[(&str, &str)] = &[
     ("overload", "injection_rate=1.0"),
     ("nearly idle", "injection_rate=0.001"),
     ("iSLIP", "vc_allocator=islip sw_allocator=islip"),
-    ("iSLIP, 3 iterations", "vc_allocator=islip sw_allocator=islip alloc_iters=3"),
+    ("iSLIP, 3 iterations", "vc_allocator=islip(3) sw_allocator=islip(3)"),
     ("wavefront", "vc_allocator=wavefront sw_allocator=wavefront"),
     ("input speed-up 2", "input_speedup=2"),
     ("a crossbar of 64 ports instead", "topology=fly k=64 n=1 routing_function=dest_tag"),

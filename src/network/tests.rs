@@ -137,6 +137,8 @@ fn banks_change_no_delivery_and_no_count_with_any_vectors() {
         "topology.kind=torus topology.size=3x3x3x3 routing.algorithm=adaptive router.vcs=3",
         "topology.size=3x2 topology.nodes_per_router=12 router.vcs=4 router.allocator=islip",
         "topology.size=4x4 router.buffer_flits=255",
+        "topology.kind=fat-tree topology.radix=4 topology.levels=3 router.allocator=wavefront",
+        "topology.size=9x9 router.allocator=wavefront router.vcs=3",
     ];
     let measure = |mut network: Network| {
         network.attach(Wanted { counters: true, occupancy: true, ..Wanted::default() });

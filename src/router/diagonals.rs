@@ -4,6 +4,7 @@ use super::clock::Tick;
 use super::ports::Ports;
 use super::{AllocatorKind, RouterSettings};
 use crate::table::{Records, Table};
+use crate::units::LinkId;
 
 /// One router's.
 #[derive(Debug, Clone, Copy)]
@@ -44,6 +45,19 @@ impl Diagonal {
     pub fn turn(&mut self, tick: Tick, ticks: u32) {
         let end = (tick + Tick::from(ticks)).max(self.until);
         self.turns += end - std::mem::replace(&mut self.until, end).max(tick);
+    }
+
+    /// The output, counted from the `first`, that is on the first diagonal with row 0 in `tick`, and
+    /// the ticks from then on for which it has already turned.
+    pub fn position(mut self, tick: Tick, first: LinkId) -> (u32, u32) {
+        self.turn(tick, 0);
+        ((self.priority(tick, 0, first) + 1) % self.size, (self.until - tick) as u32)
+    }
+
+    /// Gives it a [`position`](Self::position).
+    pub fn move_to(&mut self, (output, ticks): (u32, u32), tick: Tick, first: LinkId) {
+        self.turns = u64::from(first + 3 * self.size + output - 1 + ticks);
+        self.until = tick + Tick::from(ticks);
     }
 
     /// How many diagonals come after that of a `row` and an `output`'s id, once it has turned in `tick`.

@@ -58,7 +58,14 @@ impl Ports {
     /// The links that leave a router.
     #[inline(always)]
     pub fn outputs(&self, router: RouterId) -> Range<LinkId> {
-        self.first_outputs[router]..self.first_outputs[router + 1]
+        self.output_finder()(router)
+    }
+
+    /// The same for a loop, which can keep the table's address in a register.
+    #[inline(always)]
+    pub fn output_finder(&self) -> impl Fn(RouterId) -> Range<LinkId> {
+        let firsts = &*self.first_outputs;
+        move |router| firsts[router]..firsts[router + 1]
     }
 
     /// Every link that leaves a router, with that router.

@@ -121,13 +121,15 @@ fn route(
     counts_room: &mut bool,
     route_sole: impl Fn((RouterId, PortId), NodeId, &mut RouteState) -> (VcMask, Exit),
 ) {
+    let (links, outputs_of, first_router) =
+        (&*ports.links, ports.output_finder(), ports.first_router);
     for &handle in handles {
         let Packet { suitor, state, destination, .. } = &mut packets[handle];
-        let Link { target: router, arrival, .. } = ports.links[suitor.at.link];
+        let Link { target: router, arrival, .. } = links[suitor.at.link];
         suitor.seat = suitor.seat.at_port(arrival);
-        let place = (ports.first_router + router, arrival);
+        let place = (first_router + router, arrival);
         let (vcs, exit) = route_sole(place, *destination, state);
-        let outputs = ports.outputs(router);
+        let outputs = outputs_of(router);
         (suitor.link, suitor.vcs, suitor.is_atomic) =
             (outputs.start + exit.plain_port(), vcs, false);
         if suitor.link >= outputs.end {

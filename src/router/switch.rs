@@ -52,9 +52,10 @@ impl Switch {
         bank_turn_ticks: Option<u32>,
     ) -> Self {
         let options = SwitchOptions::new(buffers);
-        let is_plain = options.is_none() && !wires.can_refuse();
+        let suits_banks =
+            options.as_ref().is_none_or(|it| it.only_wavefront) && !wires.can_refuse();
         Self {
-            gauge: is_plain.then(|| Gauge::new(buffers, bank_turn_ticks)).flatten(),
+            gauge: suits_banks.then(|| Gauge::new(buffers, bank_turn_ticks)).flatten(),
             banks: None,
             forming: Calendar::new(buffers.settings.vc_alloc_cycles.into()),
             groups: Table(vec![Table::default()]),
@@ -120,12 +121,14 @@ impl Switch {
         let formed = self.forming.due(tick);
         formed.extend(self.groups.0.drain(..).flat_map(|group| group.0));
         (self.groups, self.group_shift) = (Table(vec![Table::default()]), u32::BITS - 1);
+        let diagonals =
+            self.options.as_mut().map_or(Records::of_mut(&mut []), |it| &mut it.diagonals);
         if let Some(banks) = self.banks.take() {
             self.pointers = Pointers::all(buffers);
-            banks.close(&mut self.pointers, buffers, formed);
+            banks.close((&mut self.pointers, diagonals), buffers, formed, tick);
         } else if let Some(gauge) = &self.gauge {
             let pointers = std::mem::take(&mut self.pointers);
-            self.banks = Some(Box::new(Banks::open(gauge, &pointers, buffers)));
+            self.banks = Some(Box::new(Banks::open(gauge, (&pointers, diagonals), buffers, tick)));
         }
     }
 
@@ -133,7 +136,7 @@ impl Switch {
     #[inline(always)]
     pub fn step_banks(&mut self, tick: Tick, buffers: &mut Buffers) {
         let Self { banks: Some(banks), traversal, forming, .. } = self else { return };
-        forming.extend(tick + 1, |going_on| banks.step(&mut buffers.counts, traversal, going_on));
+        forming.extend(tick + 1, |going_on| banks.step(buffers, traversal, going_on));
     }
 
     #[inline(never)]

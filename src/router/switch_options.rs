@@ -20,6 +20,7 @@ use crate::units::{Cycle, LinkId};
 #[derive(Debug)]
 pub(super) struct SwitchOptions {
     only_holds: bool,
+    pub only_wavefront: bool,
     pub diagonals: Table<Diagonal>,
     /// By output lane, whether its connection holds its way through the switch.
     holding: Table<bool>,
@@ -32,12 +33,14 @@ pub(super) struct SwitchOptions {
 impl SwitchOptions {
     /// Absent if no option is on.
     pub fn new(Buffers { settings, ports, lanes, .. }: &Buffers) -> Option<Self> {
-        let has_others = settings.allocator == AllocatorKind::Wavefront
-            || settings.arbitration != Arbitration::RoundRobin
+        let (has_wavefront, holds) =
+            (settings.allocator == AllocatorKind::Wavefront, settings.hold_switch);
+        let has_others = settings.arbitration != Arbitration::RoundRobin
             || [settings.iterations, settings.output_speedup] != [1; 2]
             || settings.speculative;
-        (has_others || settings.hold_switch).then(|| Self {
-            only_holds: !has_others,
+        (has_wavefront || holds || has_others).then(|| Self {
+            only_holds: !(has_wavefront || has_others),
+            only_wavefront: !(holds || has_others),
             diagonals: diagonals(
                 settings,
                 ports,

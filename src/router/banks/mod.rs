@@ -10,6 +10,7 @@ mod outputs;
 mod round;
 mod rows;
 mod shape;
+mod wavefront;
 
 use fearless_simd::{Level, dispatch};
 
@@ -17,7 +18,9 @@ pub(crate) use gauge::Gauge;
 
 use super::arbiter::Seat;
 use super::buffers::Buffers;
+use super::clock::Tick;
 use super::connection::Connection;
+use super::diagonals::Diagonal;
 use super::lanes::Counts;
 use super::pointers::Pointers;
 use super::traversal::Traversal;
@@ -27,6 +30,7 @@ use outcome::Outcome;
 use round::{Round, Rows};
 use rows::{FLITS, GUARD, HEAD, Sheet, Slot, WIDTH, narrow, widen};
 use shape::Shape;
+use wavefront::Wavefronts;
 
 #[derive(Debug)]
 pub(crate) struct Banks {
@@ -47,8 +51,13 @@ pub(crate) struct Banks {
 }
 
 impl Banks {
-    /// Banks that go on from the lists' `pointers`.
-    pub(super) fn open(gauge: &Gauge, pointers: &Records<Pointers>, buffers: &Buffers) -> Self {
+    /// Banks that go on in `tick` from the lists' `pointers` and `diagonals`.
+    pub(super) fn open(
+        gauge: &Gauge,
+        (pointers, diagonals): (&Records<Pointers>, &Records<Diagonal>),
+        buffers: &Buffers,
+        tick: Tick,
+    ) -> Self {
         let (shape, ports) = (gauge.shape, &buffers.ports);
         let (port_rows, lane_rows) = (shape.port_rows(), shape.port_rows() * shape.vcs);
         let mut rows = Rows {
@@ -57,6 +66,7 @@ impl Banks {
             seats: Sheet::new(lane_rows, |row| (row % shape.vcs) as u8),
             last_seats: Sheet::new(port_rows, |_| GUARD),
             turns: Sheet::new(shape.banks * shape.turn_rows(), |_| 0),
+            wavefronts: Wavefronts::open(shape, diagonals, ports, tick),
             tallies: None,
         };
         let mut slots = Vec::with_capacity(ports.links.0.len() * shape.vcs as usize);
@@ -88,14 +98,16 @@ impl Banks {
         }
     }
 
-    /// Hands the pointers and the connections back.
+    /// Hands the pointers, the diagonals and the connections back.
     pub(super) fn close(
         &self,
-        pointers: &mut Records<Pointers>,
+        (pointers, diagonals): (&mut Records<Pointers>, &mut Records<Diagonal>),
         Buffers { ports, counts, .. }: &mut Buffers,
         connections: &mut Vec<Connection>,
+        tick: Tick,
     ) {
         let Self { shape, rows, .. } = self;
+        rows.wavefronts.iter().for_each(|it| it.close(diagonals, ports, tick));
         for (link, pointers) in ports.links.0.iter().zip(&mut pointers.0) {
             if let Some((router, port)) = link.entry() {
                 let last = rows.last_seats[shape.port_slot(router, port.into())];
@@ -185,11 +197,12 @@ impl Banks {
     #[inline(never)]
     pub(super) fn step(
         &mut self,
-        counts: &mut Records<Counts>,
+        Buffers { counts, longest_packet_flits, .. }: &mut Buffers,
         Traversal { moves, announcing, finished, .. }: &mut Traversal,
         going_on: &mut Vec<Connection>,
     ) {
         self.hold_round();
+        let counts = &mut **counts;
         let Self {
             outcome: Outcome { moved, heads, spent, .. }, spots, connections, vacant, ..
         } = self;
@@ -215,7 +228,10 @@ impl Banks {
                 vacant.push(spots[slot]);
                 &connections[spots[slot]]
             });
-            split(spent, [going_on, finished], Connection::is_finished);
+            match longest_packet_flits {
+                1 => finished.extend(spent),
+                _ => split(spent, [going_on, finished], Connection::is_finished),
+            }
         });
     }
 

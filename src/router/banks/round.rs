@@ -1,4 +1,4 @@
-//! One round of a switch's two ranks of arbiters, in all the routers of a bank at once.
+//! One round of switch allocation, in all the routers of a bank at once.
 
 use std::ops::Range;
 
@@ -9,6 +9,8 @@ use super::outcome::{Compacted, Outcome, SPENT};
 use super::outputs::Outputs;
 use super::rows::{FLITS, GUARD, HEAD, MOST_PORTS, Row, Sheet, VC, Vector, WIDTH};
 use super::shape::Shape;
+use super::wavefront::Wavefronts;
+use crate::router::AllocatorKind;
 use crate::table::Records;
 
 /// The rows of all banks.
@@ -24,6 +26,7 @@ pub(super) struct Rows {
     pub last_seats: Sheet,
     /// By plane and input port, the outputs whose last winner is a port before it.
     pub turns: Sheet,
+    pub wavefronts: Option<Wavefronts>,
     /// By input lane, how often its connection has asked and has moved of late, if that is counted.
     pub tallies: Option<[Sheet; 2]>,
 }
@@ -57,17 +60,20 @@ impl Round {
     /// Compacted a flit for each match, in every bank.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, shape: Shape, rows: &mut Rows, outcome: &mut Outcome) {
-        let Rows { flits, budgets, seats, last_seats, turns, tallies } = rows;
+        let Rows { flits, budgets, seats, last_seats, turns, wavefronts, tallies } = rows;
         let (flits, budgets, seats) = (flits.rows(), budgets.rows(), seats.rows());
         let (last_seats, mut turns) = (last_seats.rows(), &mut turns.rows().0);
         let mut bank =
             Bank { simd, flits, budgets, seats, last_seats, first_port: 0, vcs: shape.vcs };
         let picks = &mut self.picks[..shape.ports as usize];
-        for _ in 0..shape.banks {
+        for index in 0..shape.banks {
             let turns = turns.split_off_mut(..shape.turn_rows() as usize).unwrap_or_default();
-            match shape.is_islip {
-                true => bank.outputs_first(picks, &mut self.planes, turns),
-                false => bank.inputs_first(picks, &mut self.planes, turns),
+            match (shape.allocator, &mut *wavefronts) {
+                (_, Some(wavefronts)) => {
+                    bank.by_diagonals(picks, &mut self.planes[0], (wavefronts, index))
+                }
+                (AllocatorKind::Islip, _) => bank.outputs_first(picks, &mut self.planes, turns),
+                _ => bank.inputs_first(picks, &mut self.planes, turns),
             }
             if let Some(tallies) = tallies {
                 bank.count(picks, &self.planes, tallies);
@@ -131,32 +137,56 @@ impl<S: Simd> Bank<'_, S> {
                 self.simd,
                 turns,
                 #[inline(always)]
-                |plane, port| {
-                    let mut wanted = self.none();
-                    for lane in self.lanes(port) {
-                        wanted |=
-                            self.asks(lane).select(plane.of_seats(self.seat(lane)), self.none());
-                    }
-                    wanted
-                },
+                |plane, port| self.wanted(port, plane),
             );
         }
+        self.pick_among_won(picks, planes);
+        for (plane, turns) in planes.iter_mut().zip(turns.chunks_mut(picks.len())) {
+            let taken = plane.accept(self.simd, picks);
+            plane.pass(taken, turns);
+        }
+    }
+
+    /// A wavefront. Until they are made, the `picks` hold what each input wants.
+    #[inline(always)]
+    fn by_diagonals(
+        &self,
+        picks: &mut [Row],
+        plane: &mut Outputs,
+        (all, bank): (&mut Wavefronts, u32),
+    ) {
+        for (port, wanted) in (0..).zip(&mut *picks) {
+            wanted.store(self.wanted(port, plane));
+        }
+        all.sweep(self.simd, bank, picks, plane);
+        self.pick_among_won(picks, std::slice::from_ref(plane));
+    }
+
+    /// The outputs of one plane that any of an input's lanes asks for.
+    #[inline(always)]
+    fn wanted(&self, port: u32, plane: &Outputs) -> u8x64<S> {
+        let mut wanted = self.none();
+        for lane in self.lanes(port) {
+            wanted |= self.asks(lane).select(plane.of_seats(self.seat(lane)), self.none());
+        }
+        wanted
+    }
+
+    /// Lets each input pick one of the lanes whose outputs it has been granted.
+    #[inline(always)]
+    fn pick_among_won(&self, picks: &mut [Row], planes: &[Outputs]) {
         self.pick(
             picks,
             #[inline(always)]
             |port, lane| {
                 let mut granted = self.none();
-                for plane in &*planes {
+                for plane in planes {
                     granted |=
                         plane.of_seats(self.seat(lane)) & plane.won[port as usize].load(self.simd);
                 }
                 self.asks(lane) & granted.simd_ne(0)
             },
         );
-        for (plane, turns) in planes.iter_mut().zip(turns.chunks_mut(picks.len())) {
-            let taken = plane.accept(self.simd, picks);
-            plane.pass(taken, turns);
-        }
     }
 
     /// Each input's seat of the highest [priority](crate::router::arbiter::Seat::priority_after). The

@@ -11,7 +11,7 @@ pub(super) struct Shape {
     /// Those of the largest router. The others' spare rows stay idle.
     pub ports: u32,
     pub vcs: u32,
-    pub is_islip: bool,
+    pub allocator: AllocatorKind,
 }
 
 impl Shape {
@@ -20,14 +20,15 @@ impl Shape {
         let inputs = wiring.links.0.iter().filter_map(|it| Some(u32::from(it.entry()?.1) + 1));
         let outputs = (0..wiring.routers()).map(|router| wiring.outputs(router).len() as u32);
         let (ports, vcs) = (inputs.chain(outputs).max()?, settings.vcs);
-        let fits = (1..=MOST_PORTS).contains(&ports)
+        let allocator = settings.allocator;
+        let most_ports = if allocator == AllocatorKind::Wavefront { u8::BITS } else { MOST_PORTS };
+        let fits = (1..=most_ports).contains(&ports)
             && vcs <= MOST_VCS
             && ports * vcs <= MOST_LANES
             && settings.buffer_flits <= u8::MAX.into()
             && settings.buffering == Buffering::Fifo
             && settings.input_speedup == 1;
-        let is_islip = settings.allocator == AllocatorKind::Islip;
-        fits.then_some(Self { banks: wiring.routers().div_ceil(WIDTH), ports, vcs, is_islip })
+        fits.then_some(Self { banks: wiring.routers().div_ceil(WIDTH), ports, vcs, allocator })
     }
 
     pub fn port_rows(self) -> u32 {
