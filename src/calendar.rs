@@ -65,6 +65,23 @@ impl<T> Calendar<T> {
         }
     }
 
+    /// Pushes each item at its own cycle, which is quicker than one by one.
+    #[inline(always)]
+    pub fn push_all(&mut self, mut items: impl Iterator<Item = (Cycle, T)>) {
+        loop {
+            let (slots, now, last_slot) = (&mut *self.slots, self.now, self.last_slot);
+            let far = items.try_for_each(|(due, item)| match due - now <= last_slot {
+                true => {
+                    slots[(due & last_slot) as u32].push(item);
+                    Ok(())
+                }
+                false => Err((due, item)),
+            });
+            let Err((due, item)) = far else { return };
+            self.push_far(due, item);
+        }
+    }
+
     /// The items of a cycle, unless it is beyond the wheel.
     #[inline(always)]
     pub fn near(&mut self, due: Cycle) -> Option<&mut Vec<T>> {

@@ -302,9 +302,9 @@ impl Wires {
         let Departure { now, flits, credits } = departure;
         self.send_all(now, flits, &mut moves.to, self.has_output_queues);
         let wires = &*self.wires;
-        for &lane in &moves.from {
-            self.credits.push(credits + Cycle::from(wires[lane].timing.credit_cycles), lane);
-        }
+        let dated =
+            |&lane: &LaneId| (credits + Cycle::from(wires[lane].timing.credit_cycles), lane);
+        self.credits.push_all(moves.from.iter().map(dated));
         moves.from.clear();
     }
 
@@ -338,18 +338,21 @@ impl Wires {
     fn send_all(&mut self, now: Cycle, start: Cycle, lanes: &mut Vec<LaneId>, queues: bool) {
         let Self { wires, free_at, flits, wakes, .. } = self;
         let (wires, free_at) = (&mut **wires, &mut **free_at);
-        for &lane in &*lanes {
-            let (Wire { timing, link, last_arrival }, mut start) = (&mut wires[lane], start);
-            if queues {
-                start = start.max(free_at[*link]);
-                free_at[*link] = start + Cycle::from(timing.period_cycles);
-            } else if timing.period_cycles > 1 {
-                free_at[*link] = now + Cycle::from(timing.period_cycles);
-                wakes.push(free_at[*link], ());
-            }
-            *last_arrival = start + Cycle::from(timing.flit_cycles);
-            flits.push(*last_arrival, lane);
-        }
+        flits.push_all(lanes.iter().map(
+            #[inline(always)]
+            |&lane| {
+                let (Wire { timing, link, last_arrival }, mut start) = (&mut wires[lane], start);
+                if queues {
+                    start = start.max(free_at[*link]);
+                    free_at[*link] = start + Cycle::from(timing.period_cycles);
+                } else if timing.period_cycles > 1 {
+                    free_at[*link] = now + Cycle::from(timing.period_cycles);
+                    wakes.push(free_at[*link], ());
+                }
+                *last_arrival = start + Cycle::from(timing.flit_cycles);
+                (*last_arrival, lane)
+            },
+        ));
         lanes.clear();
     }
 

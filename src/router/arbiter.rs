@@ -10,7 +10,7 @@ use crate::units::PortId;
 pub(crate) struct Seat(u32);
 
 impl Seat {
-    const VC_BITS: u32 = 8;
+    pub const VC_BITS: u32 = 8;
     /// Between the two fields. It absorbs the VC's borrow in a subtraction.
     const GUARD: u32 = 0xC0;
     /// Set in every real priority.
@@ -37,6 +37,11 @@ impl Seat {
     #[inline(always)]
     pub fn with_vc_of(self, other: Self) -> Self {
         Self(self.0 & !0xFF | other.0 & 0xFF)
+    }
+
+    #[inline(always)]
+    pub fn word(self) -> u32 {
+        self.0
     }
 
     #[inline(always)]

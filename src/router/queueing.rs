@@ -105,9 +105,8 @@ impl Buffers {
     fn let_fronts_ask(&mut self, earliest: Tick) {
         let Self { packets, fronts, asking, settings, .. } = self;
         let (packets, route_ticks) = (&*packets.records, Tick::from(settings.route_cycles));
-        for &front in &*fronts {
-            asking.push(packets[front].arrived.max(earliest) + route_ticks, front);
-        }
+        let asks = |&front: &Handle| (packets[front].arrived.max(earliest) + route_ticks, front);
+        asking.push_all(fronts.iter().map(asks));
         fronts.clear();
     }
 }

@@ -79,10 +79,17 @@ impl Switch {
         let Self { forming, groups, trains, banks, sorting, .. } = self;
         if let Some(banks) = banks {
             let (formed, starved) = (forming.due(tick), &mut groups[0].0);
+            let counts = &mut *buffers.counts;
+            let has_credit = |it: &Connection| it.has_credit(counts);
             if !starved.is_empty() {
-                partition(starved, formed, |it| it.has_credit(&buffers.counts));
+                partition(starved, formed, has_credit);
             }
-            banks.admit(formed, &mut buffers.counts, starved);
+            let mut unseen = formed.len();
+            while let Some(index) = formed[..unseen].iter().rposition(|it| !has_credit(it)) {
+                starved.push(formed.swap_remove(index));
+                unseen = index;
+            }
+            banks.admit(formed, counts);
             return formed.clear();
         }
         if let Some(trains) = trains.as_mut().filter(|it| it.calls_again(tick)) {

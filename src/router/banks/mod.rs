@@ -28,7 +28,7 @@ use crate::link::lane::LaneId;
 use crate::table::{Picker, Records, Spot, Table, copy, prefetch, split};
 use outcome::Outcome;
 use round::{Round, Rows};
-use rows::{FLITS, GUARD, HEAD, Sheet, Slot, WIDTH, narrow, widen};
+use rows::{FLITS, GUARD, HEAD, MOST_VCS, Sheet, Slot, WIDTH, narrow, widen};
 use shape::Shape;
 use wavefront::Wavefronts;
 
@@ -74,7 +74,9 @@ impl Banks {
             let mut slot = port_rows * WIDTH + id % WIDTH;
             if let Some((router, port)) = link.entry() {
                 slot = shape.port_slot(router, port.into());
-                rows.last_seats[slot] = narrow(pointers[id].as_input) | GUARD;
+                let last = pointers[id].as_input;
+                rows.last_seats[slot] =
+                    narrow(Seat::new(last.port(), last.vc() % MOST_VCS)) | GUARD;
             }
             slots.extend((0..shape.vcs).map(|vc| shape.lane_slot(slot, vc)));
         }
@@ -151,45 +153,38 @@ impl Banks {
         move |lane| flits[slots[lane]] = flits[slots[lane]].wrapping_add(1)
     }
 
-    /// Takes in those of the `candidates` that have a credit, and appends the rest to `starved`.
+    /// Takes in connections that each have a credit.
     #[inline(never)]
-    pub(super) fn admit(
-        &mut self,
-        candidates: &[Connection],
-        counts: &mut Records<Counts>,
-        starved: &mut Vec<Connection>,
-    ) {
+    pub(super) fn admit(&mut self, candidates: &mut [Connection], counts: &mut Records<Counts>) {
         while self.vacant.len() < candidates.len() {
             self.vacant.push(Records::<Connection>::spot(self.connections.0.len()));
             self.connections.0.push(candidates[0]);
         }
+        self.give_budgets(candidates, counts);
+        let (slots, spots, connections) = (&*self.slots, &mut *self.spots, &mut *self.connections);
+        let first = self.vacant.len() - candidates.len();
+        for (candidate, &spot) in candidates.iter().zip(&self.vacant[first..]) {
+            spots[slots[candidate.from.lane]] = spot;
+            copy(candidate, &mut connections[spot]);
+        }
+        self.vacant.truncate(first);
+    }
+
+    #[inline(never)]
+    fn give_budgets(&mut self, candidates: &mut [Connection], counts: &mut Records<Counts>) {
         let Rows { flits, budgets, seats, .. } = &mut self.rows;
         let (flits, budgets, seats) = (&mut **flits, &mut **budgets, &mut **seats);
-        let (slots, spots, connections) = (&*self.slots, &mut *self.spots, &mut *self.connections);
-        let spends_ahead = self.spends_ahead;
-        let (vacancies, mut vacant) = (Records::of(&self.vacant), self.vacant.len() as u32);
-        for candidate in candidates {
-            let credits = counts[candidate.to.lane].credits;
-            if credits == 0 {
-                starved.extend_from_slice(std::slice::from_ref(candidate));
-                continue;
-            }
-            vacant -= 1;
-            let (slot, spot) = (slots[candidate.from.lane], vacancies[vacant]);
-            spots[slot] = spot;
-            let it = &mut connections[spot];
-            copy(candidate, it);
-            let next_flit = candidate.next_flit;
-            let budget = candidate.end_flit.wrapping_sub(next_flit).min(credits).min(FLITS.into());
-            it.next_flit = next_flit.wrapping_add(budget);
-            if spends_ahead {
-                counts[candidate.to.lane].credits = credits - budget;
-            }
-            budgets[slot] = budget as u8 | (u8::from(candidate.onward.must_announce) * HEAD);
-            flits[slot] = counts[candidate.from.lane].arrived_flits.wrapping_sub(next_flit) as u8;
-            seats[slot] = narrow(candidate.at.at_input);
+        let (slots, spends_ahead) = (&*self.slots, self.spends_ahead);
+        for it in candidates {
+            let slot = slots[it.from.lane];
+            seats[slot] = narrow(it.at.at_input);
+            flits[slot] = counts[it.from.lane].arrived_flits.wrapping_sub(it.next_flit) as u8;
+            let credits = &mut counts[it.to.lane].credits;
+            let budget = it.end_flit.wrapping_sub(it.next_flit).min(*credits).min(FLITS.into());
+            *credits -= if spends_ahead { budget } else { 0 };
+            it.next_flit = it.next_flit.wrapping_add(budget);
+            budgets[slot] = budget as u8 | (u8::from(it.onward.must_announce) * HEAD);
         }
-        self.vacant.truncate(vacant as usize);
     }
 
     /// Matches inputs to outputs in every router, and moves a flit for each match. A connection whose

@@ -91,10 +91,11 @@ impl DerefMut for Sheet {
     }
 }
 
-/// A router's links are consecutive, so their lowest bits tell them apart and keep their order.
+/// A router's links are consecutive, so their lowest bits tell them apart and keep their order. The VC
+/// must fit its field.
 #[inline(always)]
 pub(super) fn narrow(seat: Seat) -> u8 {
-    (seat.port() << PORT_SHIFT) as u8 | seat.vc() as u8 & VC
+    (seat.word() >> (Seat::VC_BITS - PORT_SHIFT) | seat.word()) as u8
 }
 
 /// The seat of a byte, at a router whose first output is `first`.
