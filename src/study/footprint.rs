@@ -14,6 +14,9 @@ use crate::workloads::{KIND, Workload};
 const NODE_BYTES: f64 = 170.0;
 /// A packet in the network, with its connections and its share of the lists that it passes through.
 const PACKET_BYTES: f64 = 450.0;
+/// Banks take about so much more for a link, and open from about so many flit-hops a cycle on each.
+const BANK_LINK_BYTES: f64 = 17.0;
+const BANK_LINK_LOAD: f64 = 0.09;
 /// A guess for networks without a formula.
 const USUAL_DISTANCE: f64 = 3.0;
 
@@ -36,8 +39,8 @@ fn appetite(spec: &NetworkSpec, load: f64, packet_flits: f64) -> Appetite {
     Appetite {
         link_bytes: spec.table_bytes() as f64 / f64::from(spec.topology.link_ids()),
         node_bytes: NODE_BYTES,
-        crossing_bytes: load * hop_cycles * flit_bytes,
-        full_link_bytes: hop_cycles.min(slots) * flit_bytes,
+        crossing_bytes: load * (hop_cycles * flit_bytes + BANK_LINK_BYTES / BANK_LINK_LOAD),
+        full_link_bytes: hop_cycles.min(slots) * flit_bytes + BANK_LINK_BYTES,
     }
 }
 

@@ -1,4 +1,4 @@
-//! The plain switches of small and busy routers, 64 at a time in vectors of bytes.
+//! The switches of small and busy routers, 64 at a time in vectors of bytes.
 //!
 //! A *bank* costs the same in every tick however few flits move, so a [`Gauge`] decides when the
 //! connections are in banks and when in lists. No result depends on that. A connection enters with a
