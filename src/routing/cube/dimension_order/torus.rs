@@ -9,7 +9,7 @@ use crate::routing::cube::dateline::{Dateline, MEMORY_BITS, MEMORY_MASK, Stepper
 use crate::routing::cube::grid::{Gap, Grid};
 use crate::routing::{Choice, Choices, Head, RouteState, Routing};
 use crate::topology::cube::{Axis, Wiring};
-use crate::units::{NodeId, PortId, VcMask};
+use crate::units::{NodeId, VcMask};
 
 /// The hops round longer rings are worked out each time.
 const MOST_LISTED_SIZE: u32 = 1024;
@@ -36,21 +36,37 @@ pub(super) fn build(grid: Grid, rule: Dateline) -> Arc<dyn Routing> {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Hop {
     vcs: VcMask,
-    port: PortId,
+    is_minus: bool,
     memory: u8,
     is_tie: bool,
+}
+
+/// The hops round some rings. There are few kinds, so each takes a byte, and the list stays in the cache.
+struct Hops {
+    list: Vec<u8>,
+    kinds: Box<[Hop; 256]>,
+    kind_count: usize,
+}
+
+impl Hops {
+    fn set(&mut self, index: usize, hop: Hop) {
+        let known = self.kinds[..self.kind_count].iter().position(|&kind| kind == hop);
+        let kind = known.unwrap_or(self.kind_count);
+        (self.kinds[kind], self.kind_count) = (hop, self.kind_count.max(kind + 1));
+        self.list[index] = kind as u8;
+    }
 }
 
 impl Hop {
     #[inline(always)]
     fn across(gap: Gap<'_>, state: RouteState, stepper: &Stepper) -> Self {
         let is_tie = gap.is_tie();
-        let minus = gap.is_minus() | is_tie & (state >> MEMORY_BITS & 1 == 1);
-        let Choice { vcs, port, state, .. } = stepper.step(gap, minus, state & MEMORY_MASK);
-        Self { vcs, port, memory: state as u8, is_tie }
+        let is_minus = gap.is_minus() | is_tie & (state >> MEMORY_BITS & 1 == 1);
+        let Choice { vcs, state, .. } = stepper.step(gap, is_minus, state & MEMORY_MASK);
+        Self { vcs, is_minus, memory: state as u8, is_tie }
     }
 }
 
@@ -67,16 +83,16 @@ struct Ring {
 
 impl Ring {
     /// Adds a dimension's hops to the list.
-    fn listed(axis: Axis, stepper: &Stepper, hops: &mut Vec<Hop>) -> Self {
+    fn listed(axis: Axis, stepper: &Stepper, hops: &mut Hops) -> Self {
         let (size, row_hops) = (axis.size, 2 * HOP_STATES);
-        let middle_row = hops.len() as u32 / row_hops + size;
+        let middle_row = hops.list.len() as u32 / row_hops + size;
         let ring = Self { axis, middle_row, inner_size: size.saturating_sub(2) };
-        hops.resize(((middle_row + size) * row_hops) as usize, Hop::default());
+        hops.list.resize(((middle_row + size) * row_hops) as usize, 0);
         // Every distance occurs from the ends of the wrap link, and from their neighbours.
         for from in [0, 1, ring.inner_size, size - 1].into_iter().filter(|&from| from < size) {
             for gap in (0..size).map(|to| Gap { dimension: 0, axis: &axis, from, to }) {
                 for state in 0..HOP_STATES.into() {
-                    hops[ring.index(gap, state)] = Hop::across(gap, state, stepper);
+                    hops.set(ring.index(gap, state), Hop::across(gap, state, stepper));
                 }
             }
         }
@@ -101,12 +117,14 @@ struct OnTorus<const IS_LISTED: bool> {
     /// The dimension that owns each bit of packed coordinates.
     ring_of_bit: [Ring; 33],
     stepper: Stepper,
-    hops: Vec<Hop>,
+    hops: Hops,
 }
 
 impl<const IS_LISTED: bool> OnTorus<IS_LISTED> {
     fn new(grid: Grid, rule: Dateline) -> Self {
-        let (stepper, mut hops) = (Stepper::new(rule, grid.any_vc), Vec::new());
+        let stepper = Stepper::new(rule, grid.any_vc);
+        let mut hops =
+            Hops { list: Vec::new(), kinds: Box::new([Hop::default(); _]), kind_count: 0 };
         let mut ring_of = |axis| match IS_LISTED {
             true => Ring::listed(axis, &stepper, &mut hops),
             false => Ring { axis, middle_row: 0, inner_size: 0 },
@@ -129,11 +147,12 @@ impl<const IS_LISTED: bool> Routing for OnTorus<IS_LISTED> {
         let ring = &self.ring_of_bit[(here ^ there).trailing_zeros() as usize];
         let gap = Gap::along(&ring.axis, here, there);
         let hop = match IS_LISTED {
-            true => self.hops[ring.index(gap, head.state)],
+            true => self.hops.kinds[usize::from(self.hops.list[ring.index(gap, head.state)])],
             false => Hop::across(gap, head.state, &self.stepper),
         };
         let ties = select_unpredictable(hop.is_tie, head.state >> 1, head.state) & !MEMORY_MASK;
-        let port = select_unpredictable(here == there, exit_port, hop.port);
+        let onward = select_unpredictable(hop.is_minus, ring.axis.minus_port, ring.axis.plus_port);
+        let port = select_unpredictable(here == there, exit_port, onward);
         choices.push(Choice::new(port, hop.vcs, ties | RouteState::from(hop.memory)));
     }
 
