@@ -14,6 +14,7 @@ use crate::units::NodeId;
 #[derive(Debug, Clone)]
 pub struct Pattern {
     live_nodes: Vec<NodeId>,
+    are_all_alive: bool,
     favoured_share: f64,
     /// Draws whether a packet is in that share, unless it is 0.
     favour: Option<Bernoulli>,
@@ -25,8 +26,9 @@ pub struct Pattern {
 impl Pattern {
     /// Every live node is as likely as any other.
     pub fn uniform(topology: &Topology) -> Self {
-        let live_nodes = topology.live_nodes().collect();
+        let live_nodes: Vec<_> = topology.live_nodes().collect();
         Self {
+            are_all_alive: live_nodes.len() == topology.nodes() as usize,
             live_nodes,
             favoured_share: 0.0,
             favour: None,
@@ -160,7 +162,9 @@ impl Pattern {
         let is_favoured =
             !favourites.is_empty() && self.favour.is_some_and(|coin| random.sample(coin));
         let nodes = if is_favoured { favourites } else { &self.live_nodes };
-        nodes[random.random_range(0..nodes.len() as u32) as usize]
+        let index = random.random_range(0..nodes.len() as u32);
+        // On a large network a look into the list would miss the cache.
+        if self.are_all_alive && !is_favoured { index } else { nodes[index as usize] }
     }
 }
 
