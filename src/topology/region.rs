@@ -33,28 +33,33 @@ impl Region {
         Self { routers, nodes, outputs: start..end, inbound: Vec::new(), neighbours: Vec::new() }
     }
 
-    /// At most `count` regions with equally many routers, unless the nodes are not numbered in the
+    /// At most `count` regions with about equally many links, unless the nodes are not numbered in the
     /// order of their routers.
     pub fn split(topology: &Topology, count: u32) -> Option<Vec<Self>> {
-        let size = topology.routers().div_ceil(count);
-        let mut first_nodes = vec![0];
-        for node in 0..topology.nodes() {
-            let Some(entry) = topology.entry(node) else { continue };
-            let regions = (entry.router / size) as usize + 1;
-            (regions >= first_nodes.len()).then_some(())?;
-            first_nodes.resize(regions, node);
+        let mut entries = (0..topology.nodes()).map(|node| topology.entry(node)).peekable();
+        let (mut regions, mut first, mut nodes) = (Vec::new(), (0, 0), 0);
+        for router in 0..topology.routers() {
+            while entries.next_if(|entry| entry.is_none_or(|it| it.router <= router)).is_some() {
+                nodes += 1;
+            }
+            let links = u64::from(topology.outputs(router).end + nodes);
+            let is_full = links * u64::from(count)
+                >= (regions.len() as u64 + 1) * u64::from(topology.link_ids());
+            if router + 1 == topology.routers() || is_full && regions.len() + 1 < count as usize {
+                regions.push(Self::new(topology, first.0..router + 1, first.1..nodes));
+                first = (router + 1, nodes);
+            }
         }
-        first_nodes.resize(topology.routers().div_ceil(size) as usize + 1, topology.nodes());
-        let region = |(index, nodes): (u32, &[NodeId])| {
-            let routers = index * size..topology.routers().min((index + 1) * size);
-            Self::new(topology, routers, nodes[0]..nodes[1])
+        let holds_own = |region: &Self| {
+            let mut entries = region.nodes.clone().filter_map(|node| topology.entry(node));
+            entries.all(|entry| region.routers.contains(&entry.router))
         };
-        let mut regions: Vec<_> = (0..).zip(first_nodes.windows(2)).map(region).collect();
+        regions.iter().all(holds_own).then_some(())?;
         let mut last_seen_from = vec![usize::MAX; regions.len()];
         for from in 0..regions.len() {
             for link in regions[from].outputs.clone() {
                 let Some(router) = regions[from].foreign_target(topology, link) else { continue };
-                let to = (router / size) as usize;
+                let to = index_of(&regions, router);
                 if way_back(topology, link).is_none() {
                     regions[to].inbound.push(link);
                 }
@@ -112,7 +117,7 @@ impl Region {
     pub fn across(&self, all: &[Self], topology: &Topology, id: LinkId) -> Option<(u32, LinkId)> {
         let (index, link) = match self.sent_on(topology, id) {
             Some(link) => {
-                let index = self.foreign_target(topology, link)? / all[0].routers.end;
+                let index = index_of(all, self.foreign_target(topology, link)?) as u32;
                 let Some(back) = way_back(topology, link) else {
                     let other = &all[index as usize];
                     let place = other.inbound.partition_point(|&it| it < link);
@@ -134,6 +139,16 @@ impl Region {
             Target::Router { router, .. } if !self.routers.contains(&router) => Some(router),
             _ => None,
         }
+    }
+}
+
+/// The region that has a router.
+fn index_of(all: &[Region], router: RouterId) -> usize {
+    // Most regions are equally long.
+    let guess = (router / all[0].routers.end) as usize;
+    match all.get(guess) {
+        Some(region) if region.routers.contains(&router) => guess,
+        _ => all.partition_point(|region| region.routers.end <= router),
     }
 }
 
