@@ -96,6 +96,9 @@ pub struct Latency {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Window {
     slices: Vec<Tally>,
+    closed_until: Cycle,
+    /// The slices that are about to be closed, each with its end, and what has come after them.
+    closing: Vec<(Cycle, Tally)>,
     open: Tally,
     histogram: Histogram,
 }
@@ -106,17 +109,45 @@ impl Window {
     /// A window that may grow has from this many slices to twice as many.
     pub const LEAST_SLICES: usize = 4 * Self::BATCHES;
 
-    #[inline]
-    pub fn record(&mut self, delivery: &Delivery) {
-        self.open.record(delivery);
-        self.histogram.add(delivery.latency());
+    /// An empty window from cycle `start` on.
+    pub fn new(start: Cycle) -> Self {
+        Self { closed_until: start, ..Self::default() }
     }
 
-    /// Ends a slice that lasted `cycles`.
-    pub fn close_slice(&mut self, cycles: Cycle) {
-        self.slices.push(Tally { cycles, ..std::mem::take(&mut self.open) });
-        if self.slices.len() == 2 * Self::LEAST_SLICES {
-            self.slices = self.grouped(Self::LEAST_SLICES).collect();
+    /// Says at which cycles slices will end before the next [closing](Self::close_slices).
+    pub fn plan_slices(&mut self, ends: &[Cycle]) {
+        self.closing.extend(ends.iter().map(|&end| (end, std::mem::take(&mut self.open))));
+    }
+
+    /// Takes deliveries in any order.
+    #[inline]
+    pub fn record(&mut self, deliveries: &[Delivery]) {
+        deliveries.iter().for_each(|it| self.histogram.add(it.latency()));
+        let add = |tally: &mut Tally| {
+            let mut sum = *tally;
+            deliveries.iter().for_each(|it| sum.record(it));
+            *tally = sum;
+        };
+        match &mut self.closing[..] {
+            [] => add(&mut self.open),
+            [(end, first), ..] if deliveries.iter().all(|it| it.delivered <= *end) => add(first),
+            closing => deliveries.iter().for_each(|it| {
+                let slice = closing.partition_point(|&(end, _)| end < it.delivered);
+                closing.get_mut(slice).map_or(&mut self.open, |(_, tally)| tally).record(it);
+            }),
+        }
+    }
+
+    /// Ends the slices that were planned.
+    pub fn close_slices(&mut self) {
+        for (end, tally) in std::mem::take(&mut self.closing) {
+            self.slices.push(Tally {
+                cycles: end - std::mem::replace(&mut self.closed_until, end),
+                ..tally
+            });
+            if self.slices.len() == 2 * Self::LEAST_SLICES {
+                self.slices = self.grouped(Self::LEAST_SLICES).collect();
+            }
         }
     }
 
@@ -172,5 +203,26 @@ impl Window {
             network: total.per_packet(total.latency_cycles - total.queue_cycles),
             distribution: self.histogram.distribution(),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::network::Offer;
+
+    #[test]
+    fn deliveries_fall_into_their_own_slices_in_any_order() {
+        let at = |delivered| Delivery { offer: Offer::default(), injected: 0, delivered, hops: 0 };
+        let mut window = Window::new(10);
+        window.record(&[at(11)]);
+        window.plan_slices(&[13, 14, 20]);
+        window.record(&[at(12)]);
+        window.record(&[21, 13, 20, 15].map(at));
+        window.close_slices();
+        let slices: Vec<_> =
+            window.slices.iter().map(|it| (it.cycles, it.latency_cycles)).collect();
+        assert_eq!(slices, [(3, 11 + 12 + 13), (1, 0), (6, 15 + 20)]);
+        assert_eq!(window.total().packets, 6);
     }
 }

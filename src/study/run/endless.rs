@@ -46,6 +46,9 @@ const PROBE_LATENCIES: f64 = 100.0;
 /// After a quarter of that, it takes a latency known to this fraction as proof of bounded queues.
 const PROBE_PRECISION: f64 = 0.04;
 
+/// Slices that are shorter than this are simulated several at a time.
+const LEAST_STRIDE_CYCLES: Cycle = 32;
+
 type Ending = Result<(Verdict, String), Stop>;
 
 /// Runs endless traffic as its settings say.
@@ -144,13 +147,26 @@ impl<'a, 'b> Controller<'a, 'b> {
 
     /// Adds slices to the window that last `cycles` in all. The cap may cut an automatic one short.
     fn run_slices(&mut self, slices: usize, cycles: Cycle, is_automatic: bool) -> Result<(), Stop> {
-        let start = self.meter.now;
-        for slice in 1..=slices as u128 {
-            let from = self.meter.now;
-            let end = start + (u128::from(cycles) * slice / slices as u128) as Cycle;
-            self.advance(if is_automatic { end.min(self.settings.max_cycles) } else { end })?;
-            self.meter.window.close_slice(self.meter.now - from);
-            if is_automatic && self.is_capped() && slice >= Window::BATCHES as u128 {
+        let (start, last) =
+            (self.meter.now, if is_automatic { self.settings.max_cycles } else { Cycle::MAX });
+        let end_of = |slice| {
+            last.min(start + (u128::from(cycles) * slice as u128 / slices as u128) as Cycle)
+        };
+        let ends: Vec<_> = (1..=slices).map(end_of).collect();
+        let (mut closed, mut is_capped) = (0, false);
+        while let Some(&first) = ends.get(closed) {
+            // A large network runs much faster for many cycles at a time.
+            let stride =
+                if is_capped { first } else { first.max(self.meter.now + LEAST_STRIDE_CYCLES) };
+            let stop = stride.min(self.queues.next_sample).min(end_of(slices));
+            let count = ends[closed..].partition_point(|&end| end <= stop);
+            self.meter.advance_closing(stop, &ends[closed..][..count])?;
+            closed += count;
+            if stop == self.queues.next_sample {
+                self.queues.sample(self.meter);
+            }
+            is_capped = is_automatic && closed >= Window::BATCHES && self.is_capped();
+            if is_capped && stop == end_of(closed) {
                 break;
             }
         }

@@ -55,7 +55,7 @@ impl<'a> Meter<'a> {
             scenario,
             recorder: Recorder::new(scenario, &mut simulation.network),
             simulation,
-            window: Window::default(),
+            window: Window::new(0),
             now: 0,
             window_start: 0,
             discarded: Tally::default(),
@@ -69,15 +69,22 @@ impl<'a> Meter<'a> {
 
     /// Simulates up to cycle `end`.
     pub fn advance(&mut self, end: Cycle) -> Result<(), Stop> {
+        self.advance_closing(end, &[])
+    }
+
+    /// The same, and closes a slice of the window at each of some cycles up to then.
+    pub fn advance_closing(&mut self, end: Cycle, slice_ends: &[Cycle]) -> Result<(), Stop> {
+        self.window.plan_slices(slice_ends);
         let Self {
             simulation, window, delivered, cohort, next_progress, recorder, observer, ..
         } = self;
         let record = |deliveries: &[Delivery], network: &mut Network| {
             recorder.record(deliveries, network);
             let Some(first) = deliveries.first() else { return };
-            for delivery in deliveries {
-                window.record(delivery);
-                cohort.missing -= u64::from(delivery.offer.created < cohort.before);
+            window.record(deliveries);
+            if cohort.missing > 0 {
+                let is_member = |it: &&Delivery| it.offer.created < cohort.before;
+                cohort.missing -= deliveries.iter().filter(is_member).count() as u64;
             }
             observer.deliveries(deliveries);
             *delivered += deliveries.len() as u64;
@@ -87,6 +94,7 @@ impl<'a> Meter<'a> {
             }
         };
         let knot = simulation.run_watching(end, record).map_err(Stop::Error)?;
+        self.window.close_slices();
         let network = &self.simulation.network;
         self.now = match (&knot, self.scenario.workload.load()) {
             (None, Some(_)) => end,
@@ -99,7 +107,8 @@ impl<'a> Meter<'a> {
 
     /// Counts all so far as warm-up.
     pub fn restart_window(&mut self) {
-        self.discarded = self.discarded + std::mem::take(&mut self.window).total();
+        self.discarded =
+            self.discarded + std::mem::replace(&mut self.window, Window::new(self.now)).total();
         self.window_start = self.now;
         self.simulation.traffic.start_measuring();
         self.recorder.restart(&mut self.simulation.network);
