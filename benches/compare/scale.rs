@@ -29,12 +29,14 @@ const THREADED: &[(&str, &str, Option<u32>)] = &[
     ("GHS on a 128×128 torus", "topology.kind=torus topology.size=128x128 workload.kind=ghs", None),
 ];
 
-/// Tori at a third of their ideal throughput, where each router has as much to do: size, load, cycles.
+const MILLION: &str = "32x32x32x32";
+
+/// Tori whose routers have about as much to do: size, load, and enough cycles to fill the network.
 const SIZES: &[(&str, f64, u32)] = &[
-    ("32x32", 0.08, 30_000),
-    ("16x16x16x16", 0.08, 1000),
-    ("256x256", 0.01, 1500),
-    ("32x32x32x32", 0.04, 250),
+    ("32x32", 0.08, 20_000),
+    ("16x16x16x16", 0.08, 512),
+    ("256x256", 0.01, 1024),
+    (MILLION, 0.04, 256),
 ];
 
 fn lasting(cycles: u32) -> String {
@@ -77,9 +79,14 @@ impl Args {
                 format!("run {torus} {} --json --threads 1", lasting(cycles))
             };
             let built = self.best(&[|| self.seconds(&command(load, 1), folder).0])[0];
-            let (seconds, json) = self.seconds(&command(load, cycles), folder);
-            let result: serde_json::Value = serde_json::from_slice(&json).unwrap();
-            let ns = (seconds - built) * 1e9 / result["flit_hops"].as_f64().unwrap();
+            let [filled, longer] = [cycles, 2 * cycles].map(|cycles| {
+                let runs = (0..if size == MILLION { 1 } else { 3 })
+                    .map(|_| self.seconds(&command(load, cycles), folder));
+                let (seconds, json) = runs.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+                let result: serde_json::Value = serde_json::from_slice(&json).unwrap();
+                (seconds, result["flit_hops"].as_f64().unwrap())
+            });
+            let ns = (longer.0 - filled.0) * 1e9 / (longer.1 - filled.1);
             let mebibytes =
                 |load| format!("{:.0}", self.peak_kibibytes(&command(load, cycles)) / 1024.0);
             table.push([
