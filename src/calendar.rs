@@ -5,8 +5,11 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::vec::Drain;
 
-use crate::table::Table;
+use crate::table::{Table, prefetch};
 use crate::units::Cycle;
+
+/// The most usual cycles that a wheel covers.
+pub(crate) const MOST_WHEEL_CYCLES: Cycle = 4094;
 
 /// A timing wheel for the near future, with a heap behind it for the rest.
 ///
@@ -20,12 +23,14 @@ pub(crate) struct Calendar<T> {
     /// The wheel holds the cycles from this one on.
     now: Cycle,
     far: BinaryHeap<Reverse<Far<T>>>,
+    /// When the first of those is due.
+    first_far: Cycle,
     far_count: u64,
     going_far: Vec<T>,
 }
 
 impl<T> Calendar<T> {
-    const MOST_SLOTS: Cycle = 4096;
+    const MOST_SLOTS: Cycle = MOST_WHEEL_CYCLES + 2;
     /// Where most items are beyond any wheel, a short one is quicker to search.
     const FEW_SLOTS: Cycle = 64;
 
@@ -40,6 +45,7 @@ impl<T> Calendar<T> {
             last_slot: slots - 1,
             now: 0,
             far: BinaryHeap::new(),
+            first_far: Cycle::MAX,
             far_count: 0,
             going_far: Vec::new(),
         }
@@ -63,6 +69,29 @@ impl<T> Calendar<T> {
         } else {
             self.push_far(due, item);
         }
+    }
+
+    /// The items of a cycle that is known to be on the wheel.
+    #[inline(always)]
+    pub fn on_wheel(&mut self, due: Cycle) -> &mut Vec<T> {
+        debug_assert!(self.is_near(due));
+        let slot = self.slot_of(due);
+        &mut self.slots[slot]
+    }
+
+    /// Those of such a cycle, and those of the next.
+    #[inline(always)]
+    pub fn two_on_wheel(&mut self, due: Cycle) -> [&mut Vec<T>; 2] {
+        let slots = [due, due + 1].map(|due| self.slot_of(due) as usize);
+        self.slots.0.get_disjoint_mut(slots).expect("a wheel has at least two slots")
+    }
+
+    /// As [`due`](Self::due), where nothing is ever beyond the wheel.
+    #[inline(always)]
+    pub fn turn_to(&mut self, now: Cycle) -> &mut Vec<T> {
+        debug_assert!(self.far.is_empty());
+        self.now = now;
+        self.on_wheel(now)
     }
 
     /// Pushes each item at its own cycle, which is quicker than one by one.
@@ -95,26 +124,34 @@ impl<T> Calendar<T> {
         let (is_near, slot) = (self.is_near(due), self.slot_of(due));
         add(if is_near { &mut self.slots[slot] } else { &mut self.going_far });
         if !is_near {
-            self.send_far(due);
+            self.send_spare(due);
         }
     }
 
     #[cold]
-    fn send_far(&mut self, due: Cycle) {
+    fn send_spare(&mut self, due: Cycle) {
         let mut items = std::mem::take(&mut self.going_far);
-        items.drain(..).for_each(|item| self.push_far(due, item));
+        self.send_far(due, &mut items);
         self.going_far = items;
+    }
+
+    #[cold]
+    fn send_far(&mut self, due: Cycle, items: &mut Vec<T>) {
+        items.drain(..).for_each(|item| self.push_far(due, item));
     }
 
     /// Moves all of `items` in.
     #[inline(always)]
     pub fn append(&mut self, due: Cycle, items: &mut Vec<T>) {
-        self.extend(due, |slot| move_all(items, slot));
+        match self.near(due) {
+            Some(slot) => move_all(items, slot),
+            None => self.send_far(due, items),
+        }
     }
 
     #[cold]
     fn push_far(&mut self, due: Cycle, item: T) {
-        self.far_count += 1;
+        (self.far_count, self.first_far) = (self.far_count + 1, self.first_far.min(due));
         self.far.push(Reverse(Far { order: (due, self.far_count), item }));
     }
 
@@ -134,7 +171,7 @@ impl<T> Calendar<T> {
     #[inline(always)]
     pub fn due(&mut self, now: Cycle) -> &mut Vec<T> {
         self.now = now;
-        if self.first_far().is_some_and(|due| due <= now) {
+        if self.first_far <= now {
             self.fetch_far();
         }
         let slot = self.slot_of(now);
@@ -147,25 +184,42 @@ impl<T> Calendar<T> {
         move_all(self.due(now), items);
     }
 
+    /// Appends the items of the cycles after the last that was taken, up to `last`.
+    #[inline]
+    pub fn move_through(&mut self, last: Cycle, items: &mut Vec<T>) {
+        if last == self.now + 1 {
+            return self.move_into(last, items);
+        }
+        while let due = self.next_due(last + 1)
+            && due <= last
+        {
+            self.move_into(due, items);
+        }
+        self.now = last;
+    }
+
     #[cold]
     fn fetch_far(&mut self) {
         let slot = self.slot_of(self.now);
         let near_count = self.slots[slot].len();
-        while self.first_far().is_some_and(|due| due <= self.now) {
-            self.slots[slot].extend(self.far.pop().map(|Reverse(far)| far.item));
+        while let Some((_, item)) = self.pop_far(self.now) {
+            self.slots[slot].push(item);
         }
         // The far items went in before any near one.
         self.slots[slot].rotate_left(near_count);
     }
 
+    /// Removes the first item beyond the wheel, if it is due by cycle `last`.
     #[inline]
-    fn first_far(&self) -> Option<Cycle> {
-        self.far.peek().map(|Reverse(far)| far.order.0)
+    fn pop_far(&mut self, last: Cycle) -> Option<(Cycle, T)> {
+        let Reverse(far) = (self.first_far <= last).then(|| self.far.pop())??;
+        self.first_far = self.far.peek().map_or(Cycle::MAX, |Reverse(far)| far.order.0);
+        Some((far.order.0, far.item))
     }
 
     /// The first cycle in which something is due, or `limit` if that is sooner.
     pub fn next_due(&self, limit: Cycle) -> Cycle {
-        let limit = self.first_far().map_or(limit, |due| due.min(limit));
+        let limit = self.first_far.min(limit);
         (self.now..limit.min(self.now + self.slots.0.len() as Cycle))
             .find(|&cycle| !self.slots[self.slot_of(cycle)].is_empty())
             .unwrap_or(limit)
@@ -181,15 +235,18 @@ impl<T> Calendar<T> {
         mut edit: impl FnMut(Cycle, &mut Vec<T>),
     ) {
         self.now = now;
-        while let Some(due) = self.first_far().filter(|&due| due < cycles.end) {
-            let slot = self.slot_of(due);
-            self.slots[slot].extend(self.far.pop().map(|Reverse(far)| far.item));
+        while let Some((due, item)) = self.pop_far(cycles.end - 1) {
+            self.on_wheel(due).push(item);
         }
         for cycle in cycles {
             debug_assert!(self.is_near(cycle));
             let slot = self.slot_of(cycle);
             edit(cycle, &mut self.slots[slot]);
         }
+    }
+
+    pub fn prefetch(&self) {
+        prefetch(&self.slots.0);
     }
 
     /// Everything that is still to come, in no particular order.
@@ -207,7 +264,7 @@ impl<T> Calendar<T> {
 
 /// Appends one list to another, without copying if that is empty.
 #[inline(always)]
-fn move_all<T>(from: &mut Vec<T>, to: &mut Vec<T>) {
+pub(crate) fn move_all<T>(from: &mut Vec<T>, to: &mut Vec<T>) {
     if to.is_empty() {
         std::mem::swap(from, to);
     } else if !from.is_empty() {

@@ -1,16 +1,15 @@
 //! The containers of the engine's inner loops, and the crate's only unsafe code.
 //!
 //! They skip bounds checks in release builds (docs/performance.md has the gain); builds with debug
-//! assertions, such as the tests, keep them. Every index is the id of a link, lane, packet or list
+//! assertions, such as the tests, keep them. Every index is the id of a link, lane, packet, hop or list
 //! entry that the engine derived from the topology, whose builder checks it. Three kinds of number
 //! come from outside, and are checked where they enter: the counts of VCs and classes in
-//! `Network::tiled`, an offer's nodes and class by `Limits`, and a routing's port in `ports::output`.
+//! `Network::tiled`, an offer's nodes and class by `Limits`, and a routing's port in `checked_output`.
 //! A routing's VCs only ever narrow a link's own set.
 #![allow(unsafe_code)]
 
-use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
-use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 #[inline(always)]
 fn in_bounds(index: usize, len: usize) -> usize {
@@ -97,16 +96,11 @@ impl<T> Records<T> {
         Spot((index * Self::WORDS) as u32)
     }
 
+    /// The spot that has the same index as one in a table of larger records.
     #[inline(always)]
-    pub fn index_of(Spot(words): Spot) -> u32 {
-        words / Self::WORDS as u32
-    }
-
-    /// Every record, with its spot.
-    #[inline(always)]
-    pub fn spotted(&self) -> impl ExactSizeIterator<Item = (Spot, &T)> {
-        assert!(self.0.len() <= Self::MOST_SPOTS);
-        Spotted { records: self, words: 0 }
+    pub fn beside<Larger>(Spot(words): Spot) -> Spot {
+        const { assert!(Records::<Larger>::WORDS.is_multiple_of(Self::WORDS)) };
+        Spot(words / (Records::<Larger>::WORDS / Self::WORDS) as u32)
     }
 
     #[inline(always)]
@@ -116,34 +110,6 @@ impl<T> Records<T> {
         words as usize
     }
 }
-
-/// It counts in words alone, which saves the inner loops a counter.
-struct Spotted<'a, T> {
-    records: &'a Records<T>,
-    words: usize,
-}
-
-impl<'a, T> Iterator for Spotted<'a, T> {
-    type Item = (Spot, &'a T);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.words == self.records.0.len() * Records::<T>::WORDS {
-            return None;
-        }
-        let spot = Spot(in_bounds(self.words, u32::MAX as usize) as u32);
-        self.words += Records::<T>::WORDS;
-        Some((spot, &self.records[spot]))
-    }
-
-    #[inline(always)]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let left = self.records.0.len() - self.words / Records::<T>::WORDS;
-        (left, Some(left))
-    }
-}
-
-impl<T> ExactSizeIterator for Spotted<'_, T> {}
 
 impl<T> Index<Spot> for Records<T> {
     type Output = T;
@@ -172,12 +138,6 @@ impl<T: Clone> Table<T> {
     }
 }
 
-/// Copies a record whole. An assignment is made field by field if some are also read.
-#[inline(always)]
-pub(crate) fn copy<T: Copy>(from: &T, to: &mut T) {
-    std::slice::from_mut(to).copy_from_slice(std::slice::from_ref(from));
-}
-
 /// Brings some records into the cache. It reads them, since a processor may drop mere hints when
 /// there are many.
 #[inline]
@@ -189,14 +149,18 @@ pub(crate) fn prefetch<T>(records: &[T]) {
     }
 }
 
-/// Asks for a record to be brought into the cache, without waiting for it.
+/// Asks for a record, which is at most a line long, to be brought into the cache, without waiting for it.
 #[inline(always)]
 pub(crate) fn hint<T>(_record: &T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every such processor has the instruction, which reads nothing.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_record).cast());
+        let first = std::ptr::from_ref(_record).cast::<i8>();
+        _mm_prefetch::<_MM_HINT_T0>(first);
+        if size_of::<T>() > align_of::<T>() {
+            _mm_prefetch::<_MM_HINT_T0>(first.wrapping_add(size_of::<T>() - 1));
+        }
     }
 }
 
@@ -208,30 +172,28 @@ impl<T> FromIterator<T> for Table<T> {
 
 /// Appends the items that pass a test whose outcome a processor cannot predict. Every item is
 /// written, and only the length depends on the test, so there is no branch to mispredict.
-pub(crate) struct Picker<T> {
+/// The list has them once the picker is dropped.
+pub(crate) struct Picker<'a, T> {
+    list: &'a mut Vec<T>,
     /// A pointer and not an index, because the inner loops are short of registers.
     next: *mut T,
-    end: *mut T,
 }
 
-impl<T: Copy> Picker<T> {
-    /// Lets `fill` show up to `count` items to a picker for each of `lists`.
+impl<T> Drop for Picker<'_, T> {
     #[inline(always)]
-    pub fn fill<const N: usize>(
-        mut lists: [&mut Vec<T>; N],
-        count: usize,
-        fill: impl FnOnce(&mut [Picker<T>; N]),
-    ) {
-        lists.iter_mut().for_each(|list| list.reserve(count));
-        let mut pickers = lists.each_mut().map(|list| {
-            let Range { start, end } = list.spare_capacity_mut().as_mut_ptr_range();
-            Picker { next: start.cast(), end: end.cast() }
-        });
-        fill(&mut pickers);
-        for (list, picker) in lists.into_iter().zip(pickers) {
-            // SAFETY: `next` is in the list's buffer, and every place before it has been written.
-            unsafe { list.set_len(picker.next.offset_from_unsigned(list.as_ptr())) };
-        }
+    fn drop(&mut self) {
+        // SAFETY: `next` is in the list's buffer, and every place before it has been written.
+        unsafe { self.list.set_len(self.next.offset_from_unsigned(self.list.as_ptr())) };
+    }
+}
+
+impl<'a, T: Copy> Picker<'a, T> {
+    /// One that will be shown at most `count` items.
+    #[inline(always)]
+    pub fn new(list: &'a mut Vec<T>, count: usize) -> Self {
+        list.reserve(count);
+        // SAFETY: the length is within the buffer.
+        Self { next: unsafe { list.as_mut_ptr().add(list.len()) }, list }
     }
 
     #[inline(always)]
@@ -241,38 +203,41 @@ impl<T: Copy> Picker<T> {
 
     #[inline(always)]
     pub fn keep_if(&mut self, keep: bool, item: T) {
-        debug_assert!(self.next < self.end, "a picker was shown too many items");
-        // SAFETY: `fill` has made room for every item that is shown.
+        let end = self.list.as_ptr().wrapping_add(self.list.capacity());
+        debug_assert!(self.next.cast_const() < end, "a picker was shown too many items");
+        // SAFETY: `new` has made room for every item that is shown.
         unsafe {
             self.next.write(item);
             self.next = self.next.add(keep.into());
         }
     }
+}
 
-    /// Copies an item once: to the `other` picker if it `goes`, and else to this one.
-    ///
-    /// # Safety
-    ///
-    /// `item` must be readable.
-    #[inline(always)]
-    unsafe fn share(&mut self, other: &mut Self, goes: bool, item: *const T) {
-        debug_assert!(self.next < self.end && other.next < other.end);
-        // SAFETY: both have room for every item that is shown.
-        unsafe {
-            let next = select_unpredictable(goes, other.next, self.next);
-            next.copy_from(item, 1);
-            other.next = select_unpredictable(goes, next.add(1), other.next);
-            self.next = select_unpredictable(goes, self.next, next.add(1));
-        }
+/// Takes the last `count` items off a list.
+#[inline(always)]
+pub(crate) fn pop_many<T: Copy>(list: &mut Vec<T>, count: usize) -> &[T] {
+    let first = list.len().checked_sub(count).expect("the list has so many");
+    // SAFETY: the items stay where they are for as long as the list is borrowed.
+    unsafe {
+        list.set_len(first);
+        std::slice::from_raw_parts(list.as_ptr().add(first), count)
     }
+}
+
+/// Appends an item if it is to be kept, without a branch.
+#[inline(always)]
+pub(crate) fn push_if<T: Copy>(list: &mut Vec<T>, keep: bool, item: T) {
+    let before = list.len();
+    list.push(item);
+    // SAFETY: the list has one more item than before.
+    unsafe { list.set_len(before + usize::from(keep)) };
 }
 
 /// Appends to `list` the items that pass a test, without a branch.
 #[inline(always)]
 pub(crate) fn pick<T: Copy>(list: &mut Vec<T>, items: &[T], keep: impl Fn(&T) -> bool) {
-    Picker::fill([list], items.len(), |[picker]| {
-        items.iter().for_each(|item| picker.keep_if(keep(item), *item))
-    });
+    let mut picker = Picker::new(list, items.len());
+    items.iter().for_each(|item| picker.keep_if(keep(item), *item));
 }
 
 /// Keeps the items that pass a test, without a branch.
@@ -294,30 +259,25 @@ pub(crate) fn partition<T: Copy>(
     passing: &mut Vec<T>,
     mut passes: impl FnMut(&T) -> bool,
 ) {
-    let Range { start, end } = list.as_mut_ptr_range();
-    let (mut item, mut failing) = (start, Picker { next: start, end });
-    Picker::fill([passing], list.len(), |[passing]| {
-        while item != end {
-            // SAFETY: `item` is in the list, and `failing` writes only to places up to it.
-            unsafe {
-                failing.share(passing, passes(&*item), item);
-                item = item.add(1);
-            }
-        }
+    let mut passing = Picker::new(passing, list.len());
+    retain(list, |item| {
+        let passes = passes(&item);
+        passing.keep_if(passes, item);
+        !passes
     });
-    // SAFETY: `failing` began at the list's start.
-    list.truncate(unsafe { failing.next.offset_from_unsigned(start) });
 }
 
 /// Appends each item to the second list if it passes a test and else to the first, without a branch.
 #[inline(always)]
-pub(crate) fn split<'a, T: Copy + 'a>(
-    items: impl ExactSizeIterator<Item = &'a T>,
+pub(crate) fn split<T: Copy>(
+    items: impl ExactSizeIterator<Item = T>,
     lists: [&mut Vec<T>; 2],
-    passes: impl Fn(&T) -> bool,
+    mut passes: impl FnMut(T) -> bool,
 ) {
-    Picker::fill(lists, items.len(), |[failing, passing]| {
-        // SAFETY: each item is a reference.
-        items.for_each(|item| unsafe { failing.share(passing, passes(item), item) });
-    });
+    let [mut failing, mut passing] = lists.map(|list| Picker::new(list, items.len()));
+    for item in items {
+        let passes = passes(item);
+        failing.keep_if(!passes, item);
+        passing.keep_if(passes, item);
+    }
 }

@@ -5,7 +5,7 @@ use super::on_off::{Gate, OnOff};
 use super::timing::{LinkKind, Timing};
 use super::{LinkSettings, Pipeline};
 use crate::calendar::Calendar;
-use crate::table::{Table, pick};
+use crate::table::{Table, partition, pick};
 use crate::topology::region::Region;
 use crate::topology::{LinkTiming, Topology};
 use crate::units::{Cycle, LinkId};
@@ -238,20 +238,36 @@ impl Wires {
     pub fn arrival(&self, sent: Cycle, lane: LaneId, kind: LinkKind) -> Cycle {
         match self.wires.0.is_empty() {
             true => sent + Cycle::from(self.usual[kind as usize].flit_cycles),
-            false => self.last_arrival(lane),
+            false => self.wires[lane].last_arrival,
         }
     }
 
-    /// The same where the links are not all alike.
+    /// The same for a flit that is yet to be sent, where no link is [paced](Self::is_paced).
     #[inline(always)]
-    pub fn last_arrival(&self, lane: LaneId) -> Cycle {
-        self.wires[lane].last_arrival
+    pub fn free_arrival(&self, sent: Cycle, lane: LaneId, kind: LinkKind) -> Cycle {
+        sent + Cycle::from(self.timing(lane, kind).flit_cycles)
     }
 
     /// The same for any link of one kind, if they are all alike.
     #[inline(always)]
     pub fn common_arrival(&self, sent: Cycle, kind: LinkKind) -> Option<Cycle> {
         self.wires.0.is_empty().then(|| self.arrival(sent, 0, kind))
+    }
+
+    /// Sends one credit from a router. The wheel must cover the longest link.
+    #[inline(always)]
+    pub fn send_credit(&mut self, sent: Cycle, lane: LaneId) {
+        let kind =
+            if lane >= self.first_injection_lane { LinkKind::Injection } else { LinkKind::Inner };
+        let due = sent + Cycle::from(self.timing(lane, kind).credit_cycles);
+        self.credits.on_wheel(due).push(lane);
+    }
+
+    /// The same from a node that sends any, for a flit that reaches its link in cycle `sent`.
+    #[inline(always)]
+    pub fn send_node_credit(&mut self, sent: Cycle, lane: LaneId) {
+        let Timing { flit_cycles, credit_cycles, .. } = self.timing(lane, LinkKind::Ejection);
+        self.credits.on_wheel(sent + Cycle::from(flit_cycles + credit_cycles)).push(lane);
     }
 
     /// Sends the flits that crossed a switch, and a credit back for each. It empties `moves`.
@@ -266,8 +282,9 @@ impl Wires {
         if self.wires.0.is_empty() {
             self.carry_together(departure, moves);
         } else {
-            self.carry_one_by_one(departure, moves);
+            self.send_all(departure.now, departure.flits, &mut moves.to, self.has_output_queues);
         }
+        self.send_credits(departure.credits, &mut moves.from);
         while let Some(lane) = self.ejected.pop() {
             let arrival = self.arrival(departure.flits, lane, LinkKind::Ejection);
             self.credits.push(
@@ -280,32 +297,32 @@ impl Wires {
     /// An ejection lane's count of flits is never read, so its own delay does not matter here.
     #[inline(always)]
     fn carry_together(&mut self, departure: Departure, moves: &mut Moves) {
-        let [inner, injection, _] = self.usual;
-        self.flits.append(departure.flits + Cycle::from(inner.flit_cycles), &mut moves.to);
-        if inner.credit_cycles == injection.credit_cycles {
-            return self
-                .credits
-                .append(departure.credits + Cycle::from(inner.credit_cycles), &mut moves.from);
+        let flit_cycles = self.usual[LinkKind::Inner as usize].flit_cycles;
+        self.flits.append(departure.flits + Cycle::from(flit_cycles), &mut moves.to);
+    }
+
+    /// Sends a credit from a router for each of some `lanes`, and empties the list.
+    #[inline(always)]
+    pub fn send_credits(&mut self, sent: Cycle, lanes: &mut Vec<LaneId>) {
+        let [inner, injection, _] = self.usual.map(|it| sent + Cycle::from(it.credit_cycles));
+        if self.wires.0.is_empty() && inner == injection {
+            return self.credits.append(inner, lanes);
         }
-        for (timing, injects) in [(inner, false), (injection, true)] {
-            pick(&mut self.picked, &moves.from, |&lane| {
-                (lane >= self.first_injection_lane) == injects
-            });
-            self.credits
-                .append(departure.credits + Cycle::from(timing.credit_cycles), &mut self.picked);
-        }
-        moves.from.clear();
+        self.send_unlike_credits(sent, lanes);
     }
 
     #[inline(never)]
-    fn carry_one_by_one(&mut self, departure: Departure, moves: &mut Moves) {
-        let Departure { now, flits, credits } = departure;
-        self.send_all(now, flits, &mut moves.to, self.has_output_queues);
+    fn send_unlike_credits(&mut self, sent: Cycle, lanes: &mut Vec<LaneId>) {
+        let [inner, injection, _] = self.usual.map(|it| sent + Cycle::from(it.credit_cycles));
+        if self.wires.0.is_empty() {
+            let first = self.first_injection_lane;
+            self.credits.extend(injection, |due| partition(lanes, due, |&lane| lane >= first));
+            return self.credits.append(inner, lanes);
+        }
         let wires = &*self.wires;
-        let dated =
-            |&lane: &LaneId| (credits + Cycle::from(wires[lane].timing.credit_cycles), lane);
-        self.credits.push_all(moves.from.iter().map(dated));
-        moves.from.clear();
+        let dated = |&lane: &LaneId| (sent + Cycle::from(wires[lane].timing.credit_cycles), lane);
+        self.credits.push_all(lanes.iter().map(dated));
+        lanes.clear();
     }
 
     /// Lets `send` append the flits that leave the sources in cycle `now`, and are on their links in
@@ -377,8 +394,11 @@ impl Wires {
 
     /// Hands over the credits that arrive in cycle `now`.
     #[inline(always)]
-    pub fn land_credits(&mut self, now: Cycle, land: impl FnMut(LaneId)) {
-        self.credits.take(now).for_each(land);
+    pub fn land_credits<const ON_WHEEL: bool>(&mut self, now: Cycle, land: impl FnMut(LaneId)) {
+        let due = if ON_WHEEL { self.credits.turn_to(now) } else { self.credits.due(now) };
+        if !due.is_empty() {
+            due.drain(..).for_each(land);
+        }
     }
 
     #[inline(always)]
@@ -386,6 +406,10 @@ impl Wires {
         if let Some(on_off) = &mut self.on_off {
             on_off.send_signals(now);
         }
+    }
+
+    pub fn flits_in_flight(&self) -> impl Iterator<Item = LaneId> {
+        self.flits.iter().copied()
     }
 
     /// Each with the cycle in which it arrives.

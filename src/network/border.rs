@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use crate::link::lane::{LaneId, LaneRef};
-use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::router::buffers::Buffers;
-use crate::router::packets::{Handle, Label, NO_PACKET, Packet, Suitor};
-use crate::table::{Table, partition, prefetch};
+use crate::router::hops::{Hop, HopId, Trail};
+use crate::router::packets::Packet;
+use crate::routing::RouteState;
+use crate::table::{Picker, Records, Table, hint, prefetch};
 use crate::topology::Topology;
 use crate::topology::region::Region;
 use crate::units::{Cycle, LinkId};
@@ -26,20 +27,30 @@ const THIN_LINKS: usize = 12;
 pub(super) struct Mail {
     /// The flits and the credits that fall due in each cycle from the end of the round.
     lanes: Vec<[Vec<LaneId>; 2]>,
-    /// Each is at the lane that it enters, and `arrived` is the cycle in which it can start there.
-    packets: Vec<Packet>,
-    labels: Vec<Label>,
+    heads: Vec<Head>,
+}
+
+/// What a packet's next hop needs, with a copy of the packet.
+#[derive(Debug, Clone, Copy)]
+struct Head {
+    lane: LaneId,
+    /// The cycle in which it can start there.
+    arrival: Cycle,
+    state: RouteState,
+    flits: u32,
+    routers: u32,
+    packet: Packet,
 }
 
 impl Mail {
-    /// The cycles until its first flit or credit falls due.
-    pub fn first_due_cycles(&self) -> Option<Cycle> {
+    /// When the first of it falls due, if there is any. It was `posted` at the end of a round.
+    pub fn first_due(&self, posted: Cycle) -> Option<Cycle> {
         let is_used = |lists: &[Vec<_>; 2]| lists.iter().any(|list| !list.is_empty());
-        self.lanes.iter().position(is_used).map(|offset| offset as Cycle)
-    }
-
-    pub fn has_packets(&self) -> bool {
-        !self.packets.is_empty()
+        let lanes = self.lanes.iter().position(is_used).map(|offset| posted + offset as Cycle);
+        match lanes {
+            Some(due) if due == posted => lanes,
+            _ => self.heads.iter().map(|head| head.arrival).chain(lanes).min(),
+        }
     }
 
     pub fn credits(&self) -> impl Iterator<Item = LaneId> {
@@ -60,28 +71,30 @@ pub(super) struct Neighbour {
 #[derive(Debug)]
 pub(super) struct Border {
     pub neighbours: Vec<Neighbour>,
-    /// By link: 0 inside the tile, or else 1 + the neighbour's place, above the id that it has there.
-    far_ends: Table<u32>,
+    /// By link, what to add to a lane's id: 0 inside the tile, or else enough to give 1 + the
+    /// neighbour's place, above the id that the lane has there.
+    shifts: Table<u32>,
     /// By lane, whether it crosses. Empty unless the border is thin.
     crosses: Table<bool>,
-    link_bits: u32,
+    lane_bits: u32,
     vcs: u32,
     reciprocal_of_vcs: u64,
-    crossing: Vec<LaneId>,
-    handles: Vec<Handle>,
+    staying: Vec<LaneId>,
+    crossing: Vec<u32>,
+    entering: Vec<HopId>,
 }
 
 impl Border {
-    /// The bits that any region's link ids need, if that leaves enough to tell its neighbours apart.
-    pub fn link_bits(regions: &[Region]) -> Option<u32> {
-        let bits = regions.iter().map(Region::link_ids).max()?.next_power_of_two().ilog2();
+    /// The bits that any region's lanes need, if that leaves enough to tell its neighbours apart.
+    pub fn lane_bits(regions: &[Region], vcs: u32) -> Option<u32> {
+        let bits = (regions.iter().map(Region::link_ids).max()? * vcs).next_power_of_two().ilog2();
         regions.iter().all(|it| it.neighbours.len() < 1 << (u32::BITS - bits)).then_some(bits)
     }
 
     pub fn new(
         topology: &Topology,
         (regions, own): (&[Region], u32),
-        link_bits: u32,
+        lane_bits: u32,
         vcs: u32,
         lookahead_cycles: Cycle,
     ) -> Self {
@@ -89,8 +102,7 @@ impl Border {
         let place_in = |region: &Region, other| region.neighbours.partition_point(|&it| it < other);
         let mail = || Mail {
             lanes: vec![Default::default(); lookahead_cycles as usize],
-            packets: Vec::new(),
-            labels: Vec::new(),
+            heads: Vec::new(),
         };
         let neighbour = |&other: &u32| Neighbour {
             region: other,
@@ -98,23 +110,25 @@ impl Border {
             outbox: mail(),
             inbox: mail(),
         };
-        let far_end = |id| {
-            let encode = |(other, link)| (place_in(region, other) as u32 + 1) << link_bits | link;
-            region.across(regions, topology, id).map_or(0, encode)
+        let shift = |id: LinkId| {
+            let far =
+                |(other, link)| ((place_in(region, other) as u32 + 1) << lane_bits) | (link * vcs);
+            region.across(regions, topology, id).map_or(0, |it| far(it) - id * vcs)
         };
         let links = if region.neighbours.is_empty() { 0 } else { region.link_ids() };
-        let far_ends: Table<u32> = (0..links).map(far_end).collect();
-        let crosses = || far_ends.0.iter().map(|&far_end| far_end != 0);
+        let shifts: Table<u32> = (0..links).map(shift).collect();
+        let crosses = || shifts.0.iter().map(|&shift| shift != 0);
         let is_thin = crosses().filter(|&it| it).count() * THIN_LINKS <= links as usize;
         Self {
             neighbours: region.neighbours.iter().map(neighbour).collect(),
             crosses: Table::repeating(crosses(), if is_thin { vcs } else { 0 }),
-            far_ends,
-            link_bits,
+            shifts,
+            lane_bits,
             vcs,
             reciprocal_of_vcs: (1_u64 << RECIPROCAL_BITS).div_ceil(vcs.into()),
+            staying: Vec::new(),
             crossing: Vec::new(),
-            handles: Vec::new(),
+            entering: Vec::new(),
         }
     }
 
@@ -124,8 +138,10 @@ impl Border {
     }
 
     pub fn prefetch(&self) {
-        prefetch(&self.far_ends.0);
-        prefetch(&self.crosses.0);
+        match self.crosses.0.is_empty() {
+            true => prefetch(&self.shifts.0),
+            false => prefetch(&self.crosses.0),
+        }
     }
 
     #[inline(always)]
@@ -133,49 +149,40 @@ impl Border {
         ((u64::from(lane) * reciprocal_of_vcs) >> RECIPROCAL_BITS) as LinkId
     }
 
-    /// The mail for the other end of a lane, and what the lane is called there.
+    /// The mail for a lane that has been shifted, and what the lane is called there.
     #[inline(always)]
-    fn across(&mut self, own: LaneRef) -> (&mut Mail, LaneRef) {
-        let far_end = self.far_ends[own.link];
-        let link = far_end & ((1 << self.link_bits) - 1);
-        let lane = own.lane.wrapping_add(link.wrapping_sub(own.link).wrapping_mul(self.vcs));
-        let place = (far_end >> self.link_bits) as usize - 1;
-        (&mut self.neighbours[place].outbox, LaneRef { lane, link })
+    fn across(neighbours: &mut [Neighbour], shifted: u32, lane_bits: u32) -> (&mut Mail, LaneId) {
+        let place = (shifted >> lane_bits) - 1;
+        (&mut Records::of_mut(neighbours)[place].outbox, shifted & ((1 << lane_bits) - 1))
     }
 
     pub fn is_crossed_by(&self, link: LinkId) -> bool {
-        self.exists() && self.far_ends[link] != 0
+        self.exists() && self.shifts[link] != 0
     }
 
-    /// Takes the packets that are about to reach another tile off a list, and posts copies. An
-    /// original stays until its tail has left.
-    #[inline(never)]
-    pub fn post_packets(
-        &mut self,
-        handles: &mut Vec<Handle>,
-        sent: Cycle,
-        wires: &Wires,
-        Buffers { packets, ports, .. }: &Buffers,
-    ) {
-        let leaves = |&it: &Handle| ports.links[packets[it].suitor.at.link].onward.leaves;
-        partition(handles, &mut self.handles, leaves);
-        while let Some(handle) = self.handles.pop() {
-            let packet = &packets[handle];
-            let arrival = wires.arrival(sent, packet.suitor.at.lane, LinkKind::Inner);
-            let (mail, at) = self.across(packet.suitor.at);
-            let suitor = Suitor { at, ..packet.suitor };
-            mail.packets.push(Packet { suitor, arrived: arrival, next: NO_PACKET, ..*packet });
-            mail.labels.push(*packets.label(handle));
+    /// Posts the packets of some hops whose outputs cross, each to be there at the `arrival` of its lane.
+    /// An original stays until its tail has left.
+    #[inline(always)]
+    pub fn post(&mut self, ids: &[HopId], arrival: impl Fn(LaneId) -> Cycle, buffers: &Buffers) {
+        let (hops, trails, packets) =
+            (&*buffers.hops.records, &*buffers.hops.trails, &*buffers.packets.records);
+        // A packet has lain untouched since it entered the tile.
+        ids.iter().for_each(|&id| hint(&packets[trails.of_hop(id).packet]));
+        for &id in ids {
+            let (&Hop { to, state, flits, .. }, &Trail { packet, routers }) =
+                (&hops[id], trails.of_hop(id));
+            let (mail, lane) =
+                Self::across(&mut self.neighbours, to.lane + self.shifts[to.link], self.lane_bits);
+            let (arrival, packet) = (arrival(to.lane), packets[packet]);
+            Picker::new(&mut mail.heads, 1).push(Head {
+                lane,
+                arrival,
+                state,
+                flits,
+                routers,
+                packet,
+            });
         }
-    }
-
-    /// Removes the originals whose tails have left for another tile from those that are leaving.
-    #[inline(never)]
-    pub fn forget_packets(&mut self, Buffers { packets, ports, leaving, .. }: &mut Buffers) {
-        // Whatever leaves and is not for a node is for another tile.
-        let crosses = |&it: &Handle| !ports.links[packets[it].suitor.at.link].ejects();
-        partition(leaving, &mut self.handles, crosses);
-        packets.remove_all(&mut self.handles);
     }
 
     /// Posts the flits and credits that fall due in `cycles`, at the end of a round.
@@ -184,52 +191,79 @@ impl Border {
         for (kind, calendar) in wires.calendars().into_iter().enumerate() {
             calendar.edit(now, cycles.clone(), |due, lanes| {
                 self.take_crossing(lanes);
-                for index in 0..self.crossing.len() {
-                    let lane = self.crossing[index];
-                    let link = Self::link_of(lane, self.reciprocal_of_vcs);
-                    let (mail, far) = self.across(LaneRef { lane, link });
-                    mail.lanes[(due - now) as usize][kind].push(far.lane);
+                let list = 2 * (due - now) as u32 + kind as u32;
+                for shifted in self.crossing.drain(..) {
+                    let (mail, lane) = Self::across(&mut self.neighbours, shifted, self.lane_bits);
+                    Records::of_mut(mail.lanes.as_flattened_mut())[list].push(lane);
                 }
             });
         }
     }
 
+    /// Takes the lanes that cross out of a list, and lists them shifted.
     #[inline(never)]
     fn take_crossing(&mut self, lanes: &mut Vec<LaneId>) {
-        let (far_ends, reciprocal) = (&*self.far_ends, self.reciprocal_of_vcs);
-        self.crossing.clear();
+        let Self { crossing, staying, .. } = self;
+        let (shifts, reciprocal) = (&*self.shifts, self.reciprocal_of_vcs);
+        let shift = |lane| shifts[Self::link_of(lane, reciprocal)];
         if self.crosses.0.is_empty() {
-            let crosses = |&lane: &LaneId| far_ends[Self::link_of(lane, reciprocal)] != 0;
-            return partition(lanes, &mut self.crossing, crosses);
+            let mut kept = Picker::new(staying, lanes.len());
+            let mut crossing = Picker::new(crossing, lanes.len());
+            for (lane, shift) in lanes.drain(..).map(|lane| (lane, shift(lane))) {
+                kept.keep_if(shift == 0, lane);
+                crossing.keep_if(shift != 0, lane + shift);
+            }
+            drop(kept);
+            return std::mem::swap(lanes, staying);
         }
         // So few cross that a branch is cheaper.
         let (crosses, mut unseen) = (&*self.crosses, lanes.len());
         while let Some(index) = lanes[..unseen].iter().rposition(|&lane| crosses[lane]) {
-            self.crossing.push(lanes.swap_remove(index));
+            let lane = lanes.swap_remove(index);
+            crossing.push(lane + shift(lane));
             unseen = index;
         }
     }
 
     /// Takes in what was posted in the round that ended in cycle `now`.
     #[inline(never)]
-    pub fn import(&mut self, now: Cycle, wires: &mut Wires, buffers: &mut Buffers) {
+    pub fn import(
+        &mut self,
+        now: Cycle,
+        is_single: bool,
+        wires: &mut Wires,
+        buffers: &mut Buffers,
+    ) {
+        buffers.arriving.skip_to(now);
         for Neighbour { inbox, .. } in &mut self.neighbours {
             for (due, lists) in (now..).zip(&mut inbox.lanes) {
                 for (calendar, lanes) in wires.calendars().into_iter().zip(lists) {
                     calendar.edit(now, due..due + 1, |_, due_lanes| due_lanes.append(lanes));
                 }
             }
-            let mut labels = inbox.labels.iter();
-            for lot in inbox.packets.chunk_by(|a, b| a.arrived == b.arrived) {
-                for (packet, label) in lot.iter().zip(&mut labels) {
-                    buffers.note_length(packet.suitor.flits);
-                    self.handles.push(buffers.packets.insert(packet, label));
-                }
-                buffers.enter(&self.handles, lot[0].arrived);
-                self.handles.clear();
+            let (heads, ids) = (&inbox.heads, &mut self.entering);
+            let (new_packets, packets) = buffers.packets.create(heads.len());
+            let (new, hops, trails) = buffers.hops.create(heads.len());
+            new_packets.iter().for_each(|&packet| hint(&packets[packet]));
+            for ((head, &packet), &id) in heads.iter().zip(new_packets).zip(new) {
+                let (hop, trail) = (&mut hops[id], Trail { packet, routers: head.routers });
+                let at = LaneRef {
+                    lane: head.lane,
+                    link: Self::link_of(head.lane, self.reciprocal_of_vcs),
+                };
+                hop.send_on(at, at.vc(self.vcs));
+                (hop.state, hop.flits) = (head.state, head.flits);
+                (hop.destination, packets[packet]) = (head.packet.offer.destination, head.packet);
+                // A single flit's router is counted as it arrives.
+                *trails.of_mut_hop(id) = if is_single { trail } else { trail.at_next_router() };
+                buffers.longest_packet_flits = head.flits.max(buffers.longest_packet_flits);
             }
-            inbox.packets.clear();
-            inbox.labels.clear();
+            ids.extend_from_slice(new);
+            if !is_single {
+                buffers.hear_of(ids);
+            }
+            buffers.arriving.push_all(heads.iter().map(|head| head.arrival).zip(ids.drain(..)));
+            inbox.heads.clear();
         }
     }
 }

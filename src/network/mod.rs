@@ -3,11 +3,13 @@
 
 mod border;
 mod engine;
+mod feed;
 mod instruments;
 mod offers;
 mod post;
 mod readings;
 mod rounds;
+mod single_flits;
 mod sinks;
 mod snapshot;
 mod sources;
@@ -33,8 +35,8 @@ use std::sync::Arc;
 use crate::router::MOST_FLITS;
 use crate::topology::Topology;
 use crate::units::Cycle;
+use feed::Feed;
 use rounds::Rounds;
-use tile::Feed;
 
 /// A packet that has arrived.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,24 +69,44 @@ pub struct Events {
     pub departures: Vec<Offer>,
 }
 
+/// Totals of the packets whose tails have left their sources.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Departed {
+    /// How many.
+    pub packets: u64,
+    /// Their flits, as they were offered.
+    pub flits: u64,
+}
+
 /// What an offer must keep to, since the engine indexes by it without checking.
 #[derive(Debug, Clone, Copy)]
 struct Limits {
     nodes: u32,
     classes: u32,
+    most_flits: u32,
 }
 
 impl Limits {
     fn of(spec: &NetworkSpec) -> Self {
-        Self { nodes: spec.topology.nodes(), classes: spec.router.classes.count }
+        Self {
+            nodes: spec.topology.nodes(),
+            classes: spec.router.classes.count,
+            most_flits: MOST_FLITS,
+        }
     }
 
     #[inline(always)]
     fn allow(self, offer: &Offer) -> bool {
         (offer.source < self.nodes)
-            & (offer.destination < self.nodes)
             & (u32::from(offer.class) < self.classes)
-            & (1..=MOST_FLITS).contains(&offer.flits)
+            & self.allow_for_source(offer)
+    }
+
+    /// The same where its source and its class are known to be right.
+    #[inline(always)]
+    fn allow_for_source(self, offer: &Offer) -> bool {
+        offer.destination < self.nodes && offer.flits.wrapping_sub(1) < self.most_flits
     }
 }
 
@@ -124,6 +146,24 @@ impl Network {
             damaged: (!spec.topology.faults().routers().is_empty()).then(|| spec.topology.clone()),
             rounds: Rounds::new(spec, seed, tiling),
         }
+    }
+
+    /// Tells a new network of this `spec` that every packet will be one flit, which is quicker to
+    /// simulate. No delivery depends on it. An offer of a longer packet then panics.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_single_flits(mut self, spec: &NetworkSpec) -> Self {
+        assert!(self.now == 0 && self.packets_held == 0, "the network is not new");
+        self.limits.most_flits = 1;
+        let tiles = &mut self.rounds.tiles;
+        let is_single = tiles.iter().all(|tile| tile.engine.stages.suits_single_flits(spec));
+        for tile in tiles {
+            (tile.limits, tile.engine.is_single) = (self.limits, is_single);
+            if is_single {
+                tile.engine.stages.keep_to_lists();
+            }
+        }
+        self
     }
 
     /// The tiles into which each physical network was cut.
@@ -188,7 +228,8 @@ impl Network {
 
     /// As [`advance`](Self::advance), for nodes that offer their next packet whenever their last has
     /// left, whatever else happens. `next` draws it from the node's own one of the `states`, on the
-    /// thread of the node's tile. Several cycles may pass, and their events come in no order.
+    /// thread of the node's tile. Several cycles may pass, and their deliveries come in no order.
+    /// Departures are not listed, and only [counted](Self::fed).
     ///
     /// # Panics
     ///
@@ -203,11 +244,20 @@ impl Network {
         assert_eq!(states.len(), self.limits.nodes as usize, "each node needs a state");
         // Waves end at multiples of their length, so that they meet a deadlock check's cycles.
         let end = limit.clamp(self.now + 1, (self.now | (self.rounds.wave_cycles - 1)) + 1);
+        let before = self.fed().packets;
         self.simulate(end, limit, (states, &next), events);
-        self.packets_held = self.packets_held.wrapping_add(events.departures.len());
+        self.packets_held = self.packets_held.wrapping_add((self.fed().packets - before) as usize);
     }
 
-    /// Simulates until cycle `end` and then, if nothing moved, jumps towards `limit`.
+    /// The packets that have departed in all calls of [`advance_fed`](Self::advance_fed).
+    pub fn fed(&self) -> Departed {
+        self.rounds.tiles.iter().fold(Departed::default(), |total, tile| Departed {
+            packets: total.packets + tile.fed.packets,
+            flits: total.flits + tile.fed.flits,
+        })
+    }
+
+    /// Simulates until cycle `end` and then, if nothing moved or arrived, jumps towards `limit`.
     #[inline]
     fn simulate<S: Send>(
         &mut self,
@@ -223,7 +273,7 @@ impl Network {
         if let Some(last) = moving.checked_ilog2() {
             self.still_since = start + Cycle::from(last) + 1;
             self.moving_cycles += Cycle::from(moving.count_ones());
-        } else {
+        } else if events.deliveries.is_empty() {
             self.now = self.rounds.next_wake(limit).max(end);
             if self.now > end {
                 self.rounds.run((self.now, self.now), (states, feed), events);

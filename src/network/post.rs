@@ -10,7 +10,7 @@ use crate::units::Cycle;
 struct Mailbox {
     /// By neighbour.
     mail: Vec<[Mail; 2]>,
-    /// If there is any, when its first flit or credit falls due.
+    /// If there is any, when the first of it falls due.
     due: [Option<Cycle>; 2],
 }
 
@@ -45,8 +45,7 @@ impl Post {
     pub fn send(&mut self, tile: usize, border: &mut Border, number: usize, posted: Cycle) {
         let first = tile - tile % self.regions;
         for neighbour in &mut border.neighbours {
-            let due = neighbour.outbox.first_due_cycles().map(|cycles| posted + cycles);
-            if let Some(due) = due.or(neighbour.outbox.has_packets().then_some(Cycle::MAX)) {
+            if let Some(due) = neighbour.outbox.first_due(posted) {
                 let mailbox = &mut self.boxes[first + neighbour.region as usize];
                 std::mem::swap(
                     &mut neighbour.outbox,

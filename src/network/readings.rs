@@ -4,6 +4,7 @@ use super::Network;
 use super::instruments::{Entry, Instruments, Reading, Wanted};
 use super::stages::Stages;
 use super::tile::Tile;
+use crate::link::lane::LaneId;
 use crate::units::{Cycle, LinkId};
 
 /// The most lanes whose flits are noted at the end of a warm-up. More would cost a run that
@@ -26,10 +27,9 @@ impl Network {
         {
             let instruments = Instruments::new(wanted, &engine.stages);
             if instruments.follow_each_flit() {
-                let Stages { switch, buffers, .. } = &mut engine.stages;
-                (switch.trains, switch.gauge, buffers.demand) = Default::default();
+                engine.stages.keep_to_lists();
             }
-            engine.instruments = Some(Box::new(instruments));
+            (engine.instruments, engine.is_single) = (Some(Box::new(instruments)), false);
         }
     }
 
@@ -51,10 +51,8 @@ impl Network {
         let lanes = topology.link_ids() as usize * buffers.settings.vcs as usize;
         if now > 0 && lanes <= MOST_NOTED_LANES {
             self.arrivals_since = now;
-            for Tile { engine, arrived_before, .. } in &mut self.rounds.tiles {
-                arrived_before.clear();
-                arrived_before
-                    .extend(engine.stages.buffers.counts.0.iter().map(|it| it.arrived_flits));
+            for tile in &mut self.rounds.tiles {
+                tile.arrived_before = tile.arrived_flits();
             }
         }
     }
@@ -81,21 +79,34 @@ impl Network {
     /// Every link that has carried a flit, in no particular order. Flow control counts these flits
     /// anyway, so they need no instrument. Each VC's count wraps at 2³².
     pub(crate) fn arrivals(&self) -> impl Iterator<Item = Arrivals> {
-        self.rounds.tiles.iter().flat_map(|Tile { engine, arrived_before, .. }| {
-            let Stages { buffers, region, topology, .. } = &engine.stages;
-            let vcs = buffers.settings.vcs as usize;
-            let links = buffers.counts.0.chunks(vcs).enumerate();
-            links.filter_map(move |(own, lanes)| {
-                let (mut flits, mut busiest_vc_flits) = (0, 0);
-                for (vc, lane) in lanes.iter().enumerate() {
-                    let before = arrived_before.get(own * vcs + vc).copied().unwrap_or(0);
-                    let new = lane.arrived_flits.wrapping_sub(before);
-                    flits += u64::from(new);
-                    busiest_vc_flits = new.max(busiest_vc_flits);
-                }
+        self.rounds.tiles.iter().flat_map(|tile| {
+            let Stages { buffers, region, topology, .. } = &tile.engine.stages;
+            let (vcs, mut new) = (buffers.settings.vcs as usize, tile.arrived_flits());
+            for (new, before) in new.iter_mut().zip(&tile.arrived_before) {
+                *new = new.wrapping_sub(*before);
+            }
+            (0..new.len() / vcs).filter_map(move |own| {
+                let lanes = new[own * vcs..][..vcs].iter().copied();
+                let flits = lanes.clone().map(u64::from).sum();
                 let link = (flits > 0).then(|| region.received_on(topology, own as LinkId))??;
-                Some(Arrivals { link, flits, busiest_vc_flits })
+                Some(Arrivals { link, flits, busiest_vc_flits: lanes.max()? })
             })
         })
+    }
+}
+
+impl Tile {
+    /// By lane, the flits that have arrived, wrapping. Where all packets are single flits,
+    /// one for a node counts as it leaves its router.
+    fn arrived_flits(&self) -> Vec<u32> {
+        let Stages { buffers, wires, .. } = &self.engine.stages;
+        let mut flits: Vec<_> = buffers.counts.0.iter().map(|it| it.arrived_flits).collect();
+        let ejects = |lane: &LaneId| buffers.ports.links[lane / buffers.settings.vcs].ejects();
+        for lane in
+            wires.flits_in_flight().take_while(|_| self.limits.most_flits == 1).filter(ejects)
+        {
+            flits[lane as usize] = flits[lane as usize].wrapping_add(1);
+        }
+        flits
     }
 }

@@ -4,9 +4,11 @@
 use rayon::prelude::*;
 
 use super::border::Border;
+use super::feed::Feed;
 use super::post::Post;
 use super::stages::Stages;
-use super::tile::{Feed, Round, Tile};
+use super::tile::{Round, Tile};
+use super::wave::Order;
 use super::{Events, Limits, NetworkSpec, Offer, Tiling, wave};
 use crate::link::wires::WireRules;
 use crate::router::allocator::Allocator;
@@ -28,6 +30,7 @@ pub(super) struct Rounds {
     /// How many there have been, and those of the present wave.
     count: usize,
     wave: Vec<Round>,
+    order: Order,
     /// When the last round ended.
     posted: Cycle,
     /// What crosses a border before this cycle is on the other side.
@@ -42,7 +45,7 @@ pub(super) struct Rounds {
 
 impl Rounds {
     pub fn new(spec: &NetworkSpec, seed: u64, tiling: Tiling) -> Self {
-        let (regions, link_bits) = tiling.regions(spec);
+        let (regions, lane_bits) = tiling.regions(spec);
         let rules =
             WireRules::new(&spec.topology, &spec.link, spec.pipeline(), spec.router.counts_room());
         let lookahead_cycles = match regions.len() {
@@ -52,7 +55,7 @@ impl Rounds {
         let tile = |index: usize| {
             let own = index % regions.len();
             let (place, vcs) = ((&regions[..], own as u32), spec.router.vcs);
-            let border = Border::new(&spec.topology, place, link_bits, vcs, lookahead_cycles);
+            let border = Border::new(&spec.topology, place, lane_bits, vcs, lookahead_cycles);
             Tile::new(
                 Limits::of(spec),
                 Stages::new(
@@ -71,12 +74,13 @@ impl Rounds {
             None => (indices.map(tile).collect(), 1),
         };
         let most_links = regions.iter().map(Region::link_ids).max().unwrap_or(0);
-        let wave_rounds = Tiling::wave_rounds(&regions, spec.router.vcs);
+        let (wave_rounds, order) = tiling.waves(spec, &regions, threads);
         Self {
             post: Post::new(tiles.iter().map(|tile| &tile.engine.stages.border), regions.len()),
             wave_cycles: MOST_WAVE_CYCLES.min(lookahead_cycles * wave_rounds),
             count: 0,
             wave: Vec::new(),
+            order,
             tiles,
             node_ends: regions.iter().map(|region| region.nodes.end).collect(),
             lookahead_cycles,
@@ -126,14 +130,14 @@ impl Rounds {
         if is_wave {
             self.plan_wave(first.clone(), end);
         }
-        let Self { tiles, post, wave, allocators, .. } = self;
+        let Self { tiles, post, wave, order, allocators, .. } = self;
         let tiles = tiles.iter_mut().map(|tile| {
             let own = states.split_off_mut(..tile.engine.stages.region.nodes.len());
             (tile, own.unwrap_or_default())
         });
         if is_wave {
             let threads = if is_parallel { allocators.len() } else { 1 };
-            wave::run(wave, tiles, (post, feed), &mut allocators[..threads]);
+            wave::run((wave, order), tiles, (post, feed), &mut allocators[..threads]);
             for tile in &mut self.tiles {
                 events.deliveries.append(&mut tile.events.deliveries);
                 events.departures.append(&mut tile.events.departures);
@@ -141,6 +145,7 @@ impl Rounds {
         } else {
             for (index, (tile, own)) in tiles.enumerate() {
                 if tile.prepare(index, &first, post) {
+                    tile.fetch(&first);
                     tile.run(&first, (own, feed), &mut allocators[0], events);
                     post.send(index, &mut tile.engine.stages.border, first.number, end);
                 }

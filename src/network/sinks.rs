@@ -1,91 +1,157 @@
 //! The receiving side of the nodes.
 
-use super::{Delivery, Events, NetworkSpec};
-use crate::calendar::Calendar;
+use super::{Delivery, NetworkSpec};
+use crate::calendar::{Calendar, move_all};
+use crate::link::lane::LaneId;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::router::buffers::Buffers;
+use crate::router::hops::{Hop, HopId, Trail};
 use crate::router::offer::Role;
-use crate::router::packets::Handle;
-use crate::table::Table;
+use crate::router::packets::Packet;
+use crate::table::{Picker, Table};
 use crate::topology::region::Region;
-use crate::units::Cycle;
+use crate::units::{Cycle, NodeId};
 
 #[derive(Debug)]
 pub(super) struct Sinks {
     receive_cycles: Cycle,
     /// By node, when it ends the overhead of its last packet. Empty if there is no overhead.
     received_until: Table<Cycle>,
-    deliveries: Calendar<Handle>,
+    /// The end of the present round, and the deliveries up to then.
+    round_end: Cycle,
+    delivered: Vec<Delivery>,
+    later: Calendar<Delivery>,
+    /// The node and the class of each place in a finite queue that a delivery will free.
+    freeing: Calendar<(NodeId, u8)>,
 }
 
 impl Sinks {
     pub fn new(spec: &NetworkSpec, region: &Region, longest_link_cycles: Cycle) -> Self {
         let receive_cycles = spec.endpoint.receive_cycles.into();
         let nodes = if receive_cycles > 0 { region.nodes.len() } else { 0 };
+        let usual_cycles = longest_link_cycles + receive_cycles;
         Self {
             receive_cycles,
             received_until: Table(vec![0; nodes]),
-            deliveries: Calendar::new(longest_link_cycles + receive_cycles),
+            round_end: 0,
+            delivered: Vec::new(),
+            later: Calendar::new(usual_cycles),
+            freeing: Calendar::new(spec.endpoint.queue_packets.map_or(0, |_| usual_cycles)),
         }
     }
 
-    /// Takes in the packets that are leaving, whose tails reach their ejection links in cycle `sent`.
+    /// Begins a round. Nothing in the engine waits for a delivery, so all of a round's are listed
+    /// together.
     #[inline(always)]
-    pub fn receive(&mut self, sent: Cycle, wires: &Wires, buffers: &mut Buffers) {
-        buffers.eject();
-        if let Some(arrival) = wires.common_arrival(sent, LinkKind::Ejection)
-            && self.receive_cycles == 0
+    pub fn begin_round(&mut self, end: Cycle) {
+        self.round_end = end;
+        self.later.move_through(end, &mut self.delivered);
+    }
+
+    #[inline(always)]
+    pub fn end_round(&mut self, deliveries: &mut Vec<Delivery>) {
+        move_all(&mut self.delivered, deliveries);
+    }
+
+    /// Takes the packets of some last `hops`, whose tails reach their ejection links in cycle `sent`.
+    #[inline(always)]
+    pub fn receive<const SINGLE: bool>(
+        &mut self,
+        hops: &[HopId],
+        (sent, wires): (Cycle, &Wires),
+        buffers: &mut Buffers,
+    ) {
+        let is_plain = SINGLE || self.receive_cycles == 0 && !buffers.has_finite_queues();
+        if let Some(due) = wires.common_arrival(sent, LinkKind::Ejection).filter(|_| is_plain)
+            && let Some(deliveries) =
+                if due <= self.round_end { Some(&mut self.delivered) } else { self.later.near(due) }
         {
-            return self.deliveries.append(arrival, &mut buffers.leaving);
+            return list::<SINGLE>(hops, |_| due, buffers, deliveries);
         }
-        // In order, since with output speed-up two packets can finish at one node.
-        for &handle in &buffers.leaving {
-            let packet = &buffers.packets[handle];
-            let mut arrival = wires.arrival(sent, packet.suitor.at.lane, LinkKind::Ejection);
-            if self.receive_cycles > 0 {
-                let until = &mut self.received_until[buffers.own_node(packet.destination)];
-                *until = arrival.max(*until) + self.receive_cycles;
-                arrival = *until;
+        self.receive_unlike::<SINGLE>(hops, (sent, wires), buffers);
+    }
+
+    /// The same where their delays differ.
+    #[inline(never)]
+    fn receive_unlike<const SINGLE: bool>(
+        &mut self,
+        hops: &[HopId],
+        (sent, wires): (Cycle, &Wires),
+        buffers: &mut Buffers,
+    ) {
+        let arrival = |lane| match SINGLE {
+            true => wires.free_arrival(sent, lane, LinkKind::Ejection),
+            false => wires.arrival(sent, lane, LinkKind::Ejection),
+        };
+        let (first, end) = (self.delivered.len(), self.round_end);
+        list::<SINGLE>(hops, arrival, buffers, &mut self.delivered);
+        let new = &mut self.delivered[first..];
+        if !SINGLE && (self.receive_cycles > 0 || buffers.has_finite_queues()) {
+            // In order, since with output speed-up two packets can finish at one node.
+            for Delivery { offer, delivered, .. } in &mut *new {
+                if self.receive_cycles > 0 {
+                    let until = &mut self.received_until[buffers.own_node(offer.destination)];
+                    *until = (*delivered).max(*until) + self.receive_cycles;
+                    *delivered = *until;
+                }
+                if buffers.has_finite_queues() && offer.role != Role::Request {
+                    self.freeing.push(*delivered, (offer.destination, offer.class));
+                }
             }
-            self.deliveries.push(arrival, handle);
         }
-        buffers.leaving.clear();
-    }
-
-    /// Hands over the packets that are complete in cycle `now`.
-    #[inline(always)]
-    pub fn deliver(&mut self, now: Cycle, buffers: &mut Buffers, events: &mut Events) {
-        let due = self.deliveries.due(now);
-        if !due.is_empty() {
-            hand_over(due, now, buffers, &mut events.deliveries);
+        if new.iter().any(|it| it.delivered > end) {
+            let later = self.delivered.extract_if(first.., |it| it.delivered > end);
+            self.later.push_all(later.map(|it| (it.delivered, it)));
         }
     }
 
+    /// Frees the places of the packets that are delivered in cycle `now`.
+    #[inline(never)]
+    pub fn free_places(&mut self, now: Cycle, buffers: &mut Buffers) {
+        self.freeing.take(now).for_each(|(node, class)| buffers.free_receive_place(node, class));
+    }
+
+    /// Not counting the deliveries of this round.
     pub fn next_due(&self, limit: Cycle) -> Cycle {
-        self.deliveries.next_due(limit)
+        self.freeing.next_due(self.later.next_due(limit))
     }
 }
 
-#[inline(never)]
-fn hand_over(
-    due: &mut Vec<Handle>,
-    now: Cycle,
-    buffers: &mut Buffers,
+/// Appends the deliveries of some last hops, each at the `arrival` of its lane, and frees the hops
+/// and their packets.
+#[inline(always)]
+fn list<const SINGLE: bool>(
+    ids: &[HopId],
+    arrival: impl Fn(LaneId) -> Cycle,
+    Buffers { hops, packets, ports, counts, nodes_keep_up, .. }: &mut Buffers,
     deliveries: &mut Vec<Delivery>,
 ) {
-    let packets = &buffers.packets;
-    deliveries.extend(due.iter().map(|&handle| {
-        let (label, hops) = (packets.label(handle), packets[handle].routers - 1);
-        Delivery { offer: label.offer, injected: label.injected, delivered: now, hops }
-    }));
-    if buffers.has_finite_queues() {
-        for &handle in &*due {
-            let offer = *buffers.packets.offer(handle);
-            if offer.role != Role::Request {
-                buffers.free_receive_place(offer.destination, offer.class);
-            }
+    let (trails, last_hops, records) = (&*hops.trails, &*hops.records, &*packets.records);
+    let (links, counts) = (&*ports.links, &mut **counts);
+    // Nodes that send no credits are given back those that a packet has spent.
+    let refund = u32::from(*nodes_keep_up).wrapping_neg();
+    let mut deliveries = Picker::new(deliveries, ids.len());
+    let mut vacant = Picker::new(&mut packets.vacant, ids.len());
+    let mut vacant_hops = Picker::new(&mut hops.vacant, ids.len());
+    for &id in ids {
+        let (&Hop { to, .. }, &Trail { packet, routers }) = (&last_hops[id], trails.of_hop(id));
+        let Packet { offer, injected } = records[packet];
+        assert!(
+            links[to.link].target == offer.destination,
+            "the routing took a packet to the wrong node"
+        );
+        counts[to.lane].credits |= refund;
+        if SINGLE {
+            counts[to.lane].count_arrival();
         }
+        deliveries.push(Delivery {
+            offer,
+            injected,
+            delivered: arrival(to.lane),
+            hops: routers - 1,
+        });
+        vacant.push(packet);
+        vacant_hops.push(id);
     }
-    buffers.packets.remove_all(due);
 }

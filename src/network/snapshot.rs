@@ -8,8 +8,8 @@ use super::rounds::Rounds;
 use super::stages::Stages;
 use crate::link::lane::{LaneId, LaneRef};
 use crate::router::Buffering;
+use crate::router::hops::{HopId, Suitor};
 use crate::router::offer::{Offer, Role};
-use crate::router::packets::{Handle, Suitor};
 use crate::units::{Channel, LinkId, NodeId, VcMask};
 
 /// A packet at the front of a channel that cannot move until some other channel does, even with
@@ -42,7 +42,7 @@ struct View<'a> {
     /// By output lane, the input lane that holds it.
     holders: FxHashMap<LaneId, LaneRef>,
     /// By source queue, its first packet and the lane that this has taken, if any.
-    source_fronts: FxHashMap<u32, (Handle, Option<LaneRef>)>,
+    source_fronts: FxHashMap<u32, (HopId, Option<LaneRef>)>,
 }
 
 /// The blocked packets in the `tiles` of one physical network.
@@ -65,23 +65,22 @@ pub(super) fn blocked(rounds: &Rounds, tiles: Range<usize>) -> Vec<Blocked> {
 }
 
 fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
-    let network = view.network;
-    let entry = |at, packet, is_head, waits| Blocked {
-        at: network.input_channel(at),
-        packet: *network.buffers.packets.offer(packet),
+    let (network, hops) = (view.network, &view.network.buffers.hops);
+    let entry = |id, is_head, waits| Blocked {
+        at: network.input_channel(hops[id].from),
+        packet: *network.buffers.offer(id),
         is_head,
         waits,
     };
     let bodies = network
         .switch
         .contenders()
-        .filter(|held| view.lacks(held.to, 1) || network.wires.stays_stopped(held.to.lane))
-        .map(|held| entry(held.from, held.packet, false, vec![view.wait_for_room(held.to)]));
+        .filter(|&id| view.lacks(hops[id].to, 1) || network.wires.stays_stopped(hops[id].to.lane))
+        .map(|id| entry(id, false, vec![view.wait_for_room(hops[id].to)]));
     let mut blocked: Vec<_> = bodies.collect();
-    network.route_computation.each_waiting(&network.buffers, |packet, suitors| {
+    network.route_computation.each_waiting(&network.buffers, |id, suitors| {
         let waits: Option<Vec<_>> = suitors.map(|suitor| view.waits_of(&suitor)).collect();
-        let at = network.buffers.packets[packet].suitor.at;
-        blocked.extend(waits.map(|waits| entry(at, packet, true, waits.concat())));
+        blocked.extend(waits.map(|waits| entry(id, true, waits.concat())));
     });
     blocked.sort_by_key(|blocked| (blocked.at, blocked.packet.id));
     if network.buffers.settings.buffering == Buffering::Damq {
@@ -94,11 +93,14 @@ fn blocked_in(view: &View<'_>) -> Vec<Blocked> {
 /// front's alternative would make room in it.
 fn keep_wholly_blocked(blocked: &mut Vec<Blocked>, view: &View<'_>) {
     let Stages { switch, route_computation, buffers, .. } = view.network;
-    let waiting = route_computation.suitors.iter().copied();
-    let heads =
-        waiting.chain(buffers.asking.iter().copied()).map(|it| buffers.packets[it].suitor.at);
+    let heads = route_computation
+        .waiting
+        .iter()
+        .chain(buffers.asking.iter())
+        .chain(buffers.arriving.iter())
+        .copied();
     let mut open_fronts = FxHashMap::<_, u32>::default();
-    for at in switch.connections().map(|held| held.from).chain(heads) {
+    for at in switch.connections().chain(heads).map(|id| buffers.hops[id].from) {
         *open_fronts.entry(view.network.input_channel(at)).or_default() += 1;
     }
     for front in &*blocked {
@@ -118,15 +120,19 @@ impl<'a> View<'a> {
     fn new(network: &'a Stages, credits_in_flight: &'a FxHashMap<Channel, u32>) -> Self {
         let (buffers, sources) = (&network.buffers, &network.sources);
         let starting = sources.starting.iter().map(|&packet| (packet, None));
-        let sending = sources.sending.iter().map(|sending| (sending.packet, Some(sending.to)));
-        let by_queue = |front: (Handle, _)| {
-            let offer = buffers.packets.offer(front.0);
+        let sending = sources.sending.iter().map(|sending| (sending.hop, Some(sending.to)));
+        let by_queue = |front: (HopId, _)| {
+            let offer = buffers.offer(front.0);
             (buffers.queue_of(offer.source, offer.class), front)
         };
         Self {
             network,
             credits_in_flight,
-            holders: network.switch.connections().map(|held| (held.to.lane, held.from)).collect(),
+            holders: network
+                .switch
+                .connections()
+                .map(|id| (buffers.hops[id].to.lane, buffers.hops[id].from))
+                .collect(),
             source_fronts: starting
                 .chain(sending)
                 .filter(|_| buffers.has_finite_queues())
@@ -186,12 +192,10 @@ impl<'a> View<'a> {
         let reply_class = (buffers.settings.classes.count - 1) as u8;
         let &(first, taken) = self.source_fronts.get(&buffers.queue_of(node, reply_class))?;
         let queued = std::iter::once(first).chain(sources.queued(node, reply_class, buffers));
-        queued
-            .filter(|&packet| buffers.packets.offer(packet).role == Role::Reply)
-            .nth(places - 1)?;
+        queued.filter(|&packet| buffers.offer(packet).role == Role::Reply).nth(places - 1)?;
         let (link, vcs, credits): (LinkId, VcMask, u32) = match taken {
             Some(to) => (to.link, VcMask::only(buffers.vc_of(to)), 1),
-            None => sources.needs(buffers.packets.offer(first), buffers),
+            None => sources.needs(buffers.offer(first), buffers),
         };
         vcs.iter()
             .map(|vc| Some(buffers.lane_of(link, vc)).filter(|&to| self.lacks(to, credits)))

@@ -17,7 +17,7 @@ const MOST_NETWORK_VCS: u64 = 1 << 29;
 /// A link's far end, free VCs, demand, switch pointers and place on a border.
 const LINK_BYTES: u64 = 36;
 /// A VC's counts, queue and allocation pointers.
-const LANE_BYTES: u64 = 24;
+const LANE_BYTES: u64 = 20;
 
 crate::keys! {
     /// Packets of each class that a node can hold. When it is full the network backs up. A request

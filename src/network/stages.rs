@@ -8,7 +8,7 @@ use super::border::Border;
 use super::offers::Offers;
 use super::sinks::Sinks;
 use super::sources::Sources;
-use super::{Events, Network, NetworkSpec};
+use super::{Network, NetworkSpec};
 use crate::link::lane::{LaneId, LaneRef};
 use crate::link::timing::LinkKind;
 use crate::link::wires::{WireRules, Wires};
@@ -17,11 +17,12 @@ use crate::router::Buffering;
 use crate::router::buffers::Buffers;
 use crate::router::clock::Tick;
 use crate::router::demand::Demand;
+use crate::router::hops::HopId;
 use crate::router::route_computation::RouteComputation;
 use crate::router::switch::Switch;
 use crate::router::trains::Foresight;
 use crate::router::vc_allocation::VcAllocation;
-use crate::table::prefetch;
+use crate::table::{partition, prefetch};
 use crate::topology::Topology;
 use crate::topology::region::Region;
 use crate::units::{Channel, Cycle};
@@ -38,7 +39,17 @@ pub(super) struct Stages {
     pub route_computation: RouteComputation,
     pub vc_allocation: VcAllocation,
     pub switch: Switch,
-    sinks: Sinks,
+    pub sinks: Sinks,
+    /// This tick's grants of VCs.
+    pub granted: Vec<HopId>,
+    /// The lanes that single flits have just left.
+    pub moved_from: Vec<LaneId>,
+    /// The heads that go on to a router of the region.
+    pub staying: Vec<HopId>,
+    /// The hops that lead to a node or to another region.
+    pub leaving: Vec<HopId>,
+    /// Those that the tile has not yet added to its total.
+    pub new_flit_hops: u64,
 }
 
 impl Stages {
@@ -62,23 +73,23 @@ impl Stages {
             offers: Offers::new(&region, endpoint.send_cycles.into()),
             sources: Sources::new(spec, &region, &wires, seed),
             route_computation: RouteComputation::new(
-                Arc::clone(routing),
+                &buffers,
                 spec.selector,
                 Seed::new(seed, "selector"),
             ),
             vc_allocation: VcAllocation::new(&buffers),
             switch: Switch::new(&buffers, &wires, foresight, bank_turn_ticks),
             sinks: Sinks::new(spec, &region, wires.longest_cycles()),
+            granted: Vec::new(),
+            moved_from: Vec::new(),
+            staying: Vec::new(),
+            leaving: Vec::new(),
+            new_flit_hops: 0,
             region,
             wires,
             border,
             buffers,
         }
-    }
-
-    #[inline]
-    pub fn deliver(&mut self, now: Cycle, events: &mut Events) {
-        self.sinks.deliver(now, &mut self.buffers, events);
     }
 
     /// Fetches the tables from end to end, which is several times quicker than record by record.
@@ -88,11 +99,10 @@ impl Stages {
         self.switch.prefetch();
         self.buffers.ports.prefetch();
         prefetch(&self.buffers.demand.0.0);
-        prefetch(&self.buffers.packets.records.0);
+        self.buffers.hops.prefetch();
         prefetch(&self.buffers.lanes.0);
-        prefetch(&self.buffers.turns.0);
-        prefetch(&self.buffers.free.0);
         self.border.prefetch();
+        self.offers.prefetch();
     }
 
     /// Counts in the flits and the credits that arrive in cycle `now`.
@@ -100,8 +110,7 @@ impl Stages {
     pub fn land(&mut self, now: Cycle) {
         let Self { wires, buffers, switch, .. } = self;
         let counts = &mut *buffers.counts;
-        let mut count =
-            |lane: LaneId| counts[lane].arrived_flits = counts[lane].arrived_flits.wrapping_add(1);
+        let mut count = |lane: LaneId| counts[lane].count_arrival();
         match switch.banks.as_mut().map(|banks| banks.landing()) {
             Some(mut land) => wires.land_flits(now, |lane| {
                 count(lane);
@@ -109,7 +118,26 @@ impl Stages {
             }),
             None => wires.land_flits(now, count),
         }
-        wires.land_credits(now, |lane| counts[lane].credits += 1);
+        wires.land_credits::<false>(now, |lane| counts[lane].credits += 1);
+        buffers.queue_arrivals::<false>(now);
+        if buffers.has_finite_queues() {
+            self.sinks.free_places(now, buffers);
+        }
+    }
+
+    /// Queues the packets that are due, and starts those that can.
+    #[inline(always)]
+    pub fn start_packets<const SINGLE: bool>(&mut self, now: Cycle) {
+        let Self { offers, sources, wires, buffers, .. } = self;
+        let due = offers.due::<SINGLE>(now, &buffers.packets);
+        if !(due.is_empty() && sources.is_at_rest::<SINGLE>()) {
+            sources.start::<SINGLE>(now, due, wires, buffers);
+        }
+    }
+
+    /// Does without trains and banks.
+    pub fn keep_to_lists(&mut self) {
+        (self.switch.trains, self.switch.gauge, self.buffers.demand) = Default::default();
     }
 
     /// Goes over from lists to banks, or back. Only trains need the count of demand.
@@ -121,39 +149,45 @@ impl Stages {
         if let Some(trains) = switch.trains.as_mut().filter(|_| switch.banks.is_none()) {
             trains.resume();
             count_demand(buffers, border);
-            let known = (&*buffers.packets.records, buffers.settings.announces_tails());
-            buffers.demand.recount(known, switch.connections(), sources.unfinished_links());
+            let known = (&*buffers.hops.records, buffers.settings.announces_tails());
+            let connections = switch.connections().map(|id| &buffers.hops[id]);
+            buffers.demand.recount(known, connections, sources.unfinished_links());
         }
     }
 
     /// Queues packets at the routers that they are about to reach, or posts them to other tiles.
-    #[inline(always)]
+    #[inline(never)]
     pub fn announce(&mut self, sent: Cycle) {
-        let Self { wires, buffers, border, switch, .. } = self;
-        let packets = &mut switch.traversal.announcing;
+        let Self { wires, buffers, border, switch, staying, leaving, .. } = self;
+        let announcing = &mut switch.traversal.announcing;
         if border.exists() {
-            border.post_packets(packets, sent, wires, buffers);
+            partition(announcing, leaving, |&id| buffers.hops[id].onward.leaves);
+            border.post(leaving, |lane| wires.arrival(sent, lane, LinkKind::Inner), buffers);
+            leaving.clear();
         }
-        buffers.enter_from(wires, packets, sent, LinkKind::Inner);
-        packets.clear();
+        buffers.follow(announcing, staying);
+        buffers.expect(staying, wires, sent, LinkKind::Inner);
     }
 
     /// Frees what packets held whose tails have moved, hands those that have left the last router to
     /// their nodes, and forgets those that another tile has.
     #[inline(never)]
     pub fn finish(&mut self, sent: Cycle, tick: Tick) {
-        let Self { wires, buffers, border, route_computation, switch, sinks, .. } = self;
+        let Self { wires, buffers, route_computation, switch, sinks, border, leaving, .. } = self;
         let finished = &mut switch.traversal.finished;
         if buffers.settings.buffering == Buffering::Damq {
-            finished.iter().for_each(|connection| route_computation.advance_queue(connection));
+            finished.iter().for_each(|&id| route_computation.advance_queue(&buffers.hops[id]));
         }
-        buffers.release(finished, tick);
+        buffers.release(finished, tick, leaving);
         finished.clear();
         if border.exists() {
-            border.forget_packets(buffers);
+            let Buffers { hops, ports, .. } = &*buffers;
+            partition(leaving, finished, |&id| !ports.links[hops[id].to.link].ejects());
+            buffers.forget(finished);
         }
-        if !buffers.leaving.is_empty() {
-            sinks.receive(sent, wires, buffers);
+        if !leaving.is_empty() {
+            sinks.receive::<false>(leaving, (sent, wires), buffers);
+            leaving.clear();
         }
     }
 
@@ -181,7 +215,7 @@ impl Stages {
 
     fn due_before(&self, limit: Cycle) -> Cycle {
         let clock = self.buffers.settings.clock;
-        let limit = self.sinks.next_due(self.wires.next_due(limit));
+        let limit = self.sinks.next_due(self.buffers.arriving.next_due(self.wires.next_due(limit)));
         let tick =
             self.switch.forming.next_due(self.buffers.asking.next_due(clock.first_tick(limit)));
         // The sources' calendar is the longest to search, so it comes last.

@@ -1,9 +1,12 @@
 //! Tests that look inside the engine.
 
+use std::sync::Mutex;
+
 use fearless_simd::Level;
 
 use super::{Delivery, Events, Network, NetworkSpec, Offer, Tiling, Wanted};
 use crate::router::buffers::Buffers;
+use crate::router::hops::NO_HOP;
 use crate::router::switch::Switch;
 use crate::settings::Settings;
 
@@ -68,15 +71,15 @@ fn flits_and_credits_are_conserved() {
         while network.now() < Network::LAST_CYCLE {
             network.advance(Network::LAST_CYCLE, &mut Events::default());
         }
-        let Buffers { counts, lanes, ports, free, settings, .. } =
+        let Buffers { counts, lanes, ports, settings, .. } =
             &network.rounds.tiles[0].engine.stages.buffers;
-        assert!(free.0.iter().all(|free| free.len() == settings.vcs));
+        assert!(ports.links.0.iter().all(|link| link.free.len() == settings.vcs));
         for lane in 0..lanes.0.len() as u32 {
             let (counts, ejects) = (&counts[lane], ports.links[lane / settings.vcs].ejects());
             assert!(
                 counts.credits == settings.buffer_flits || ejects && counts.credits == u32::MAX
             );
-            assert!(counts.arrived_flits == lanes[lane].queued_flits || ejects);
+            assert_eq!(lanes[lane].last, NO_HOP);
         }
     }
 }
@@ -87,11 +90,8 @@ fn counts_may_pass_two_to_the_32() {
         let (deliveries, _) = deliver(&mut network(""), 1, flits);
         let mut aged = network("");
         aged.rounds.flit_hops = u32::MAX.into();
-        let Buffers { counts, lanes, .. } = &mut aged.rounds.tiles[0].engine.stages.buffers;
-        for (index, (counts, lane)) in (0..).zip(counts.0.iter_mut().zip(&mut lanes.0)) {
-            (counts.arrived_flits, lane.queued_flits) =
-                (u32::MAX - index % 50, u32::MAX - index % 50);
-        }
+        let counts = &mut aged.rounds.tiles[0].engine.stages.buffers.counts;
+        (0..).zip(&mut counts.0).for_each(|(index, it)| it.arrived_flits = u32::MAX - index % 50);
         assert_eq!(deliver(&mut aged, 1, flits).0, deliveries);
         assert_eq!(aged.flit_hops(), u64::from(u32::MAX) + flit_hops(&deliveries));
     }
@@ -212,4 +212,44 @@ fn a_panic_in_one_tile_leaves_no_thread_waiting() {
     let next = |(): &mut (), last: &Offer| Offer { flits: u32::from(last.source != 20), ..*last };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
     pool.install(|| network.advance_fed(100, &mut [(); 64], next, &mut Events::default()));
+}
+
+#[test]
+fn tiles_that_leapfrog_run_two_rounds_at_a_visit() {
+    let mut network =
+        tiled("topology.kind=torus", Tiling { tiles: 8, cached_vcs: 0, ..Tiling::WHOLE });
+    // Each node sends to itself without a pause, so a tile is seen in every round.
+    for source in 0..64 {
+        network.offer(Offer { source, destination: source, flits: 2, ..Offer::default() });
+    }
+    let visits = Mutex::new(Vec::new());
+    let next = |(): &mut (), last: &Offer| {
+        visits.lock().unwrap().push(last.source / 8);
+        *last
+    };
+    network.advance_fed(16, &mut [(); 64], next, &mut Events::default());
+    let mut visits = visits.into_inner().unwrap();
+    assert_eq!((network.now(), visits.len()), (16, 64 * 8));
+    visits.dedup();
+    // Half of the tiles begin and end with a single round.
+    assert_eq!(visits.len(), 4 * 4 + 4 * 5);
+}
+
+#[test]
+fn the_tiles_of_a_tree_have_equally_many_links() {
+    let tree = "topology.kind=fat-tree topology.radix=4 topology.levels=4";
+    let tiles = tiled(tree, Tiling { tiles: 2, ..Tiling::WHOLE }).rounds.tiles;
+    let [first, second] = [0, 1].map(|index| tiles[index].engine.stages.region.link_ids());
+    assert!(first.abs_diff(second) <= 16, "{first} and {second}");
+}
+
+#[test]
+fn single_flits_have_their_own_cycle_unless_an_option_rules_it_out() {
+    let is_single = |arguments: &str| {
+        let spec = NetworkSpec::from_settings(&mut Settings::from_arguments(arguments).unwrap());
+        let spec = spec.unwrap();
+        Network::new(&spec, 1).for_single_flits(&spec).rounds.tiles[0].engine.is_single
+    };
+    assert!(is_single("") && is_single("router.allocator=islip routing.algorithm=adaptive"));
+    assert!(!is_single("link.cycles=5000") && !is_single("router.output_speedup=2"));
 }

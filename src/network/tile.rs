@@ -3,14 +3,21 @@
 use std::ops::Range;
 
 use super::engine::Engine;
+use super::feed::{Feed, feed_sources};
+use super::offers::Offers;
 use super::post::Post;
 use super::stages::Stages;
-use super::{Events, Limits, Network, Offer};
+use super::{Departed, Events, Limits, Network, Offer};
 use crate::router::allocator::Allocator;
+use crate::router::packets::{PacketId, Packets};
+use crate::table::Records;
 use crate::units::Cycle;
 
 /// A tile is fetched whole if its last round had a flit-hop for every so many lanes.
 const LANES_PER_FLIT_HOP: u64 = 40;
+
+/// For so long after a single flit has moved, stepping through idle cycles is quicker than a search.
+const PATIENT_CYCLES: Cycle = 10;
 
 /// The cycles in which every tile runs without hearing from another.
 #[derive(Debug, Clone)]
@@ -28,18 +35,6 @@ pub(super) struct Round {
     pub is_cold: bool,
 }
 
-/// Gives a source its next packet as its last one leaves, from that node's own state.
-pub(super) trait Feed<S>: Sync {
-    fn next(&self, state: &mut S, departed: &Offer) -> Offer;
-}
-
-impl<S, F: Fn(&mut S, &Offer) -> Offer + Sync> Feed<S> for F {
-    #[inline(always)]
-    fn next(&self, state: &mut S, departed: &Offer) -> Offer {
-        self(state, departed)
-    }
-}
-
 /// Aligned so that two threads never write to one cache line.
 #[repr(align(128))]
 pub(super) struct Tile {
@@ -53,7 +48,9 @@ pub(super) struct Tile {
     last_flit_hops: u64,
     /// What it has found in a wave.
     pub events: Events,
-    limits: Limits,
+    pub limits: Limits,
+    /// The packets whose nodes it has fed their next.
+    pub fed: Departed,
     pub engine: Engine,
     /// By lane, the flits that had arrived at the end of the warm-up. Empty if not noted.
     pub arrived_before: Vec<u32>,
@@ -69,6 +66,7 @@ impl Tile {
             last_flit_hops: 0,
             events: Events::default(),
             limits,
+            fed: Departed::default(),
             engine: Engine::new(stages),
             arrived_before: Vec::new(),
         }
@@ -77,7 +75,10 @@ impl Tile {
     #[inline(always)]
     pub fn offer(&mut self, now: Cycle, offer: Offer) {
         self.wake = self.wake.min(offer.created.max(now));
-        self.engine.stages.offers.push(now, offer);
+        let Stages { offers, buffers, .. } = &mut self.engine.stages;
+        let (new, packets) = buffers.packets.create(1);
+        packets[new[0]].offer = offer;
+        offers.push(now, offer.created, new[0]);
     }
 
     /// Collects its mail. Returns whether it has anything to do in the round.
@@ -87,6 +88,17 @@ impl Tile {
             (self.has_mail, self.wake) = (true, self.wake.min(due));
         }
         self.has_mail || self.wake < round.exports.end
+    }
+
+    /// Brings a busy tile into the cache, if others will have pushed it out.
+    #[inline(always)]
+    pub fn fetch(&self, round: &Round) {
+        let stages = &self.engine.stages;
+        if round.is_cold
+            && self.last_flit_hops * LANES_PER_FLIT_HOP > stages.buffers.lanes.0.len() as u64
+        {
+            stages.prefetch();
+        }
     }
 
     /// Simulates a round, and delivers what arrives up to its end. `states` are those of the tile's
@@ -100,45 +112,22 @@ impl Tile {
         events: &mut Events,
     ) {
         let Self { engine, .. } = self;
-        if round.is_cold
-            && self.last_flit_hops * LANES_PER_FLIT_HOP > engine.stages.buffers.lanes.0.len() as u64
-        {
-            engine.stages.prefetch();
-        }
         if std::mem::take(&mut self.has_mail) {
             engine.stages.border.import(
                 round.posted,
+                engine.is_single,
                 &mut engine.stages.wires,
                 &mut engine.stages.buffers,
             );
         }
-        while self.wake <= round.cycles.end {
-            let now = self.wake;
-            engine.stages.deliver(now, events);
-            if now == round.cycles.end {
-                break;
-            }
-            let first_departure = events.departures.len();
-            if engine.simulate_cycle(now, allocator, events) {
-                self.moving_cycles |= 1 << (now - round.wave_start);
-                self.wake = now + 1;
-            } else {
-                self.wake = engine.stages.next_due(now);
-            }
-            let fed = if states.is_empty() { &[] } else { &events.departures[first_departure..] };
-            for departed in fed {
-                let state =
-                    &mut states[(departed.source - engine.stages.region.nodes.start) as usize];
-                let offer = feed.next(state, departed);
-                assert!(
-                    (offer.source, offer.class) == (departed.source, departed.class)
-                        && self.limits.allow(&offer),
-                    "a node was fed a packet that it cannot send"
-                );
-                engine.stages.offers.push(now + 1, offer);
-            }
+        engine.stages.sinks.begin_round(round.cycles.end);
+        match engine.is_single {
+            true => self.run_cycles::<true, S>(round, (states, feed), allocator, events),
+            false => self.run_cycles::<false, S>(round, (states, feed), allocator, events),
         }
-        self.last_flit_hops = std::mem::take(&mut engine.new_flit_hops);
+        let Self { engine, .. } = self;
+        engine.stages.sinks.end_round(&mut events.deliveries);
+        self.last_flit_hops = std::mem::take(&mut engine.stages.new_flit_hops);
         self.flit_hops += self.last_flit_hops;
         if engine.stages.border.exists() {
             engine.stages.border.export(
@@ -147,5 +136,38 @@ impl Tile {
                 &mut engine.stages.wires,
             );
         }
+    }
+
+    #[inline(never)]
+    fn run_cycles<const SINGLE: bool, S>(
+        &mut self,
+        round: &Round,
+        (states, feed): (&mut [S], &impl Feed<S>),
+        allocator: &mut Allocator,
+        events: &mut Events,
+    ) {
+        let Self { engine, limits, fed, .. } = self;
+        let (first_node, end) = (engine.stages.region.nodes.start, round.cycles.end);
+        let (mut now, mut moving_cycles, mut patient_until) = (self.wake, 0, 0);
+        while now < end {
+            let departed = |ids: &[PacketId], packets: &mut Packets, offers: &mut Offers| {
+                if states.is_empty() {
+                    return events.departures.extend(ids.iter().map(|&id| packets[id].offer));
+                }
+                let (states, nodes) = (Records::of_mut(states), (first_node, *limits));
+                fed.packets += ids.len() as u64;
+                fed.flits += feed_sources(ids, now + 1, (states, feed), nodes, (packets, offers));
+            };
+            if engine.simulate_cycle::<SINGLE>(now, allocator, departed) {
+                moving_cycles |= 1 << (now - round.wave_start);
+                (now, patient_until) = (now + 1, now + PATIENT_CYCLES);
+            } else if SINGLE && now + 1 < patient_until.min(end) {
+                now += 1;
+            } else {
+                now = engine.stages.next_due(now);
+            }
+        }
+        self.wake = now;
+        self.moving_cycles |= moving_cycles;
     }
 }

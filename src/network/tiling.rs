@@ -2,14 +2,15 @@
 
 use super::NetworkSpec;
 use super::border::Border;
+use super::wave::Order;
 use crate::topology::region::Region;
 
 /// A tile with this many VCs stays in the cache through a round.
 const CACHED_TILE_VCS: u64 = 1 << 15;
 /// Up to this many VCs, the cache gains less from tiles than their borders cost.
 const UNTILED_VCS: u64 = 1 << 17;
-/// So many VCs stay in the last level of the cache.
-const WAVE_VCS: u64 = 1 << 18;
+/// A front that is no deeper saves fewer fetches than leapfrogging does.
+const FEW_WAVE_ROUNDS: u64 = 2;
 const MOST_WAVE_ROUNDS: u64 = 16;
 /// Each tile has calendars and lists of its own, which cost memory.
 const MOST_CACHED_TILES: u64 = 256;
@@ -27,11 +28,14 @@ pub struct Tiling {
     pub parallel_flit_hops: Option<u64>,
     /// Makes switches work in lists and in banks for this many ticks each, whatever the load.
     pub bank_turn_ticks: Option<u32>,
+    /// So many VCs stay in the last level of the cache. It decides the order in which tiles run.
+    pub cached_vcs: u64,
 }
 
 impl Tiling {
     /// One tile, on the caller's thread.
-    pub const WHOLE: Self = Self { tiles: 1, parallel_flit_hops: None, bank_turn_ticks: None };
+    pub const WHOLE: Self =
+        Self { tiles: 1, parallel_flit_hops: None, bank_turn_ticks: None, cached_vcs: 1 << 18 };
 
     /// Tiles that fit the cache, and equally many for each thread.
     pub fn new(spec: &NetworkSpec, threads: usize) -> Self {
@@ -46,18 +50,31 @@ impl Tiling {
     }
 
     /// The rounds of a wave: a power of two, and few enough for the tiles that it spans to stay in the
-    /// last level of the cache.
-    pub(super) fn wave_rounds(regions: &[Region], vcs: u32) -> u64 {
-        let count = regions.len() as u32;
+    /// last level of the cache. If hardly any would, the tiles leapfrog instead.
+    pub(super) fn waves(
+        self,
+        spec: &NetworkSpec,
+        regions: &[Region],
+        threads: usize,
+    ) -> (u64, Order) {
+        let (count, vcs) = (regions.len() as u32, spec.router.vcs);
         let gaps = (0..count).zip(regions).flat_map(|(own, region)| {
             region.neighbours.iter().map(move |other| other.abs_diff(own))
         });
         let reach = gaps.map(|gap| gap.min(count - gap)).max().unwrap_or(1);
         let step_vcs = u64::from(regions[0].link_ids()) * u64::from(vcs) * u64::from(reach);
-        1 << (WAVE_VCS / step_vcs).clamp(1, MOST_WAVE_ROUNDS).ilog2()
+        let rounds = 1 << (self.cached_vcs / step_vcs).clamp(1, MOST_WAVE_ROUNDS).ilog2();
+        if rounds > FEW_WAVE_ROUNDS || regions.len() <= 2 * threads {
+            return (rounds, Order::Front);
+        }
+        let mut leapers = vec![false; regions.len()];
+        for (own, region) in regions.iter().enumerate() {
+            leapers[own] = !region.neighbours.iter().any(|&other| leapers[other as usize]);
+        }
+        (MOST_WAVE_ROUNDS, Order::Leapfrog(leapers.repeat(spec.physical_networks() as usize)))
     }
 
-    /// The tiles' regions, and the bits that their link ids need.
+    /// The tiles' regions, and the bits that their lanes' ids need.
     pub(super) fn regions(self, spec: &NetworkSpec) -> (Vec<Region>, u32) {
         let NetworkSpec { topology, link, endpoint, .. } = spec;
         // Signals and a bus's grants take effect at once, and a node's two ends share these queues.
@@ -69,7 +86,7 @@ impl Tiling {
             && (!needs_own_exits || regions.iter().all(|it| it.has_own_exits(topology)))
         {
             let pairs: usize = regions.iter().map(|region| region.neighbours.len()).sum();
-            match Border::link_bits(&regions) {
+            match Border::lane_bits(&regions, spec.router.vcs) {
                 Some(bits) if pairs <= MOST_NEIGHBOUR_PAIRS => return (regions, bits),
                 _ => count = (count / 2).min(MOST_NEIGHBOUR_PAIRS.isqrt() as u32),
             }

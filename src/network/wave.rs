@@ -1,16 +1,29 @@
 //! Several rounds of all tiles, on any number of threads.
 //!
-//! A tile may begin a round once it and its neighbours have ended the one before. The tile that became
-//! ready last goes first, so a wave passes over the network, and each tile runs all its rounds while it
-//! is still in the cache. No thread waits for more than the neighbours.
+//! A tile may begin a round once it and its neighbours have ended the one before, so no thread waits for
+//! more than those. Which of the tiles that are ready goes first decides how often each must be fetched.
 
+use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
+use super::feed::Feed;
 use super::post::Post;
-use super::tile::{Feed, Round, Tile};
+use super::tile::{Round, Tile};
 use crate::router::allocator::Allocator;
+
+/// The order in which tiles run.
+#[derive(Debug)]
+pub(super) enum Order {
+    /// The tile that became ready last goes first. A front then passes over the network, and each tile
+    /// runs all its rounds while it is still in the cache.
+    Front,
+    /// For a front that would not fit the cache. By tile, whether it is a *leaper*: no two of those are
+    /// neighbours. The others run first, then each leaper can run two rounds at once, and then each
+    /// tile whose neighbours are all leapers can.
+    Leapfrog(Vec<bool>),
+}
 
 /// A tile, with the states of its nodes.
 struct Job<'a, S> {
@@ -21,7 +34,9 @@ struct Job<'a, S> {
 }
 
 struct Board<'a, S> {
-    ready: Vec<Job<'a, S>>,
+    /// The last goes first.
+    ready: VecDeque<Job<'a, S>>,
+    order: &'a Order,
     /// By tile.
     waiting: Vec<Option<Job<'a, S>>>,
     /// By tile, for an even and an odd round, how many of it and its neighbours have ended that.
@@ -46,16 +61,19 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Runs the `rounds` on as many threads as there are `allocators`. Each tile keeps its own events.
 pub(super) fn run<'a, S: Send + 'a>(
-    rounds: &[Round],
+    (rounds, order): (&[Round], &'a Order),
     tiles: impl Iterator<Item = (&'a mut Tile, &'a mut [S])>,
     (post, feed): (&'a mut Post, &impl Feed<S>),
     allocators: &mut [Allocator],
 ) {
     let job = |(index, (tile, states))| Job { index, tile, states, rounds_done: 0 };
     let mut ready: Vec<_> = tiles.enumerate().map(job).collect();
-    ready.reverse();
+    if let Order::Leapfrog(leapers) = order {
+        ready.sort_by_key(|job| leapers[job.index]);
+    }
+    let ready: VecDeque<_> = ready.into_iter().rev().collect();
     let (waiting, ended) = (ready.iter().map(|_| None).collect(), vec![[0; 2]; ready.len()]);
-    let board = Mutex::new(Board { ready, waiting, ended, running: 0, post });
+    let board = Mutex::new(Board { ready, order, waiting, ended, running: 0, post });
     let work = |allocator: &mut Allocator| {
         // A thread that went back to the pool early would fall asleep, and be late for the next wave.
         while work(&board, rounds, feed, allocator) {
@@ -83,11 +101,15 @@ fn work<S>(
     drop(open);
     let _shift = Shift(board);
     let mut open = lock(board);
-    while let Some(mut job) = open.ready.pop() {
+    let mut last_tile = None;
+    while let Some(mut job) = open.ready.pop_back() {
         let (round, Job { index, tile, states, .. }) = (&rounds[job.rounds_done], &mut job);
         if tile.prepare(*index, round, open.post) {
             drop(open);
             let mut events = std::mem::take(&mut tile.events);
+            if last_tile.replace(*index) != Some(*index) {
+                tile.fetch(round);
+            }
             tile.run(round, (states, feed), allocator, &mut events);
             tile.events = events;
             open = lock(board);
@@ -107,19 +129,22 @@ impl<'a, S> Board<'a, S> {
     fn end_round(&mut self, job: Job<'a, S>) {
         let (own, parity) = (job.index, job.rounds_done % 2);
         for neighbour in self.post.neighbours(own, &job.tile.engine.stages.border) {
-            self.count_end(neighbour, parity);
+            self.count_end(neighbour, parity, matches!(self.order, Order::Front));
         }
         self.waiting[own] = Some(job);
-        self.count_end(own, parity);
+        self.count_end(own, parity, true);
     }
 
-    fn count_end(&mut self, tile: usize, parity: usize) {
+    fn count_end(&mut self, tile: usize, parity: usize, goes_first: bool) {
         let ended = &mut self.ended[tile][parity];
         *ended += 1;
         let is_ready = |job: &mut Job<S>| *ended > job.tile.engine.stages.border.neighbours.len();
         if let Some(job) = self.waiting[tile].take_if(is_ready) {
             *ended = 0;
-            self.ready.push(job);
+            match goes_first {
+                true => self.ready.push_back(job),
+                false => self.ready.push_front(job),
+            }
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::hint::select_unpredictable;
 
 use crate::table::{Picker, Records, Table};
-use crate::units::PortId;
 
 /// A place in an arbiter's cycle: a port and, to order requests from one port, a VC.
 #[derive(Debug, Clone, Copy, Default)]
@@ -25,12 +24,6 @@ impl Seat {
     /// The last winner of an arbiter that has had none: VC 0 of `port` comes first.
     pub fn before(port: u32) -> Self {
         Self::new(port.wrapping_sub(1), 63)
-    }
-
-    /// This seat of port 0, moved to a port.
-    #[inline(always)]
-    pub fn at_port(self, port: PortId) -> Self {
-        Self(self.0 | Self::new(port.into(), 0).0)
     }
 
     /// This port with another seat's VC.
@@ -101,6 +94,12 @@ impl Bid {
         Self { arbiter, value: u64::from(priority) << 32 | u64::from(bidder) }
     }
 
+    /// What an arbiter compares.
+    #[inline(always)]
+    pub fn value(self) -> u64 {
+        self.value
+    }
+
     /// Withdraws the bid unless `condition` holds, without a branch.
     #[inline(always)]
     pub fn only_if(self, condition: bool) -> Self {
@@ -158,13 +157,13 @@ impl Arbiters {
     pub fn decide(&mut self, bids: impl ExactSizeIterator<Item = Bid>) -> Wins<'_> {
         let best = &mut *self.best;
         self.engaged.clear();
-        Picker::fill([&mut self.engaged], bids.len(), |[engaged]| {
-            for Bid { arbiter, value } in bids {
-                let (before, after) = (best[arbiter], best[arbiter].max(value));
-                best[arbiter] = after;
-                engaged.keep_if((before ^ after) >> 63 == 1, arbiter);
-            }
-        });
+        let mut engaged = Picker::new(&mut self.engaged, bids.len());
+        for Bid { arbiter, value } in bids {
+            let (before, after) = (best[arbiter], best[arbiter].max(value));
+            best[arbiter] = after;
+            engaged.keep_if((before ^ after) >> 63 == 1, arbiter);
+        }
+        drop(engaged);
         Wins { engaged: &self.engaged, best }
     }
 }

@@ -6,23 +6,29 @@ use std::sync::Arc;
 use super::RouterSettings;
 use super::arbiter::Seat;
 use super::clock::Tick;
-use super::connection::Connection;
 use super::crosspoint::Speedup;
 use super::demand::Demand;
-use super::lanes::{Counts, Lane, Turns};
-use super::packets::{Handle, NO_PACKET, Packets};
+use super::hops::{HopId, Hops, NO_HOP};
+use super::lanes::{Counts, Lane};
+use super::offer::Offer;
+use super::packets::Packets;
 use super::ports::{Link, Ports};
+use super::routes::Routes;
 use crate::calendar::Calendar;
 use crate::link::lane::LaneRef;
 use crate::link::wires::Wires;
 use crate::routing::Routing;
 use crate::table::Table;
+use crate::topology::Topology;
 use crate::topology::region::Region;
-use crate::topology::{Target, Topology};
 use crate::units::{LinkId, NodeId, VcMask};
 
 /// More than any packet has, with its header.
 const MOST_FLITS_ON_WIRE: u32 = u32::MAX;
+
+const FEW_VCS: u32 = 4;
+/// The tables of up to this many lanes stay near enough in the cache.
+const CACHED_LANES: usize = 1 << 13;
 
 pub(crate) struct Buffers {
     pub settings: RouterSettings,
@@ -30,29 +36,24 @@ pub(crate) struct Buffers {
     /// Whether a VC's grant can depend on its credits. The first atomic choice sets it too.
     pub counts_room: bool,
     /// Whether nodes send no credits, so that their lanes are simply given enough for any packet.
-    nodes_keep_up: bool,
+    pub nodes_keep_up: bool,
     pub counts: Table<Counts>,
     pub lanes: Table<Lane>,
-    pub turns: Table<Turns>,
     pub ports: Ports,
-    /// By router's output link, the VCs that no packet holds.
-    pub free: Table<VcMask>,
+    pub routes: Routes,
     pub demand: Demand,
     /// The topology's id of the region's first node.
-    first_node: NodeId,
+    pub first_node: NodeId,
+    pub hops: Hops,
     pub packets: Packets,
     /// Of the packets that have entered the region.
     pub longest_packet_flits: u32,
-    /// The routing, unless it can give a head several choices.
-    pub(super) oblivious_routing: Option<Arc<dyn Routing>>,
-    /// Packets at the fronts of their lanes, by the tick in which they first ask for a VC.
-    pub asking: Calendar<Handle>,
+    /// Heads on their way, by the cycle in which they can start in their buffers.
+    pub arriving: Calendar<HopId>,
+    /// Heads at the fronts of their lanes, by the tick in which they first ask for a VC.
+    pub asking: Calendar<HopId>,
     /// Free places in the receive queues, by node and class. Empty if the queues have no limit.
     pub receive_places: Table<u32>,
-    /// The packets that have just come to the fronts of their lanes.
-    pub(super) fronts: Vec<Handle>,
-    /// The packets whose tails have just left for a node or for another region.
-    pub leaving: Vec<Handle>,
 }
 
 impl Buffers {
@@ -63,9 +64,10 @@ impl Buffers {
         queue_packets: Option<u32>,
         wires: &Wires,
     ) -> Self {
-        let (vcs, ports) = (settings.vcs, Ports::new(topology, region));
+        let (vcs, ports) = (settings.vcs, Ports::new(topology, region, settings.vcs));
         let links = &ports.links;
-        let turns_of = |link: &Link| Turns {
+        let lane_of = |link: &Link| Lane {
+            last: NO_HOP,
             next_output: ports.first_output_after(link) * vcs,
             last_holder: Seat::before(0),
         };
@@ -74,14 +76,7 @@ impl Buffers {
             let credits = if is_unlimited { MOST_FLITS_ON_WIRE } else { settings.buffer_flits };
             Counts { credits, arrived_flits: 0 }
         };
-        let turns = Table::repeating(links.0.iter().map(turns_of), vcs);
-        let lanes = Table(vec![Lane { queued_flits: 0, last: NO_PACKET }; turns.0.len()]);
-        let is_used = |id| {
-            region.sent_on(topology, id).is_some_and(|it| topology.target(it) != Target::Unused)
-        };
-        let free = (0..region.first_injection_link())
-            .map(|id| if is_used(id) { VcMask::all(vcs) } else { VcMask::EMPTY })
-            .collect();
+        let lanes = Table::repeating(links.0.iter().map(lane_of), vcs);
         let counts = Table::repeating(links.0.iter().map(counts_of), vcs);
         let queues = region.nodes.len() * settings.classes.count as usize;
         Self {
@@ -91,22 +86,23 @@ impl Buffers {
             nodes_keep_up: wires.nodes_keep_up(),
             counts,
             lanes,
-            turns,
             ports,
-            free,
+            routes: Routes::new(topology, region, routing),
             demand: Demand::default(),
             first_node: region.nodes.start,
-            packets: Packets::new(),
-            fronts: Vec::new(),
-            leaving: Vec::new(),
+            hops: Hops::new(),
+            packets: Packets::new(region.nodes.len()),
             longest_packet_flits: 1,
-            oblivious_routing: routing.selector().is_none().then(|| Arc::clone(routing)),
-            asking: Calendar::new(
-                settings.clock.first_tick(wires.longest_cycles())
-                    + Tick::from(settings.route_cycles),
-            ),
+            arriving: Calendar::new(wires.longest_cycles()),
+            asking: Calendar::new(Tick::from(settings.route_cycles) + 1),
             receive_places: Table(queue_packets.map_or(Vec::new(), |places| vec![places; queues])),
         }
+    }
+
+    /// Whether its tables outgrow the cache.
+    #[inline(always)]
+    pub fn is_large(&self) -> bool {
+        self.lanes.0.len() > CACHED_LANES
     }
 
     #[inline]
@@ -119,10 +115,17 @@ impl Buffers {
         at.vc(self.settings.vcs)
     }
 
-    /// Hears of a packet that is about to enter the region.
+    /// A hop's packet, as it was offered.
     #[inline(always)]
-    pub fn note_length(&mut self, packet_flits: u32) {
-        self.longest_packet_flits = self.longest_packet_flits.max(packet_flits);
+    pub fn offer(&self, id: HopId) -> &Offer {
+        &self.packets[self.hops.trail(id).packet].offer
+    }
+
+    /// Removes some hops whose packets another region now has, and empties the list.
+    #[inline(always)]
+    pub fn forget(&mut self, ids: &mut Vec<HopId>) {
+        self.packets.vacant.extend(ids.iter().map(|&id| self.hops.trail(id).packet));
+        self.hops.vacant.append(ids);
     }
 
     /// A node's number within the region.
@@ -143,10 +146,10 @@ impl Buffers {
     }
 
     /// Takes a place in a node's receive queue, if a connection leads to one.
-    pub fn take_receive_place(&mut self, connection: &Connection) {
-        let link = &self.ports.links[connection.to.link];
+    pub fn take_receive_place(&mut self, id: HopId) {
+        let link = &self.ports.links[self.hops[id].to.link];
         if link.ejects() {
-            let queue = self.queue_of(link.target, self.packets[connection.packet].suitor.class);
+            let queue = self.queue_of(link.target, self.hops[id].class);
             self.receive_places[queue] -= 1;
         }
     }
@@ -163,10 +166,17 @@ impl Buffers {
     /// Those of a link's `vcs` that have at least `credits`.
     #[inline]
     pub fn with_credits(&self, link: LinkId, vcs: VcMask, credits: u32) -> VcMask {
-        if credits == 0 {
-            return vcs;
+        let has_room = |vc| self.counts[self.lane_of(link, vc).lane].credits >= credits;
+        // A loop that is always as long has no branch to mispredict.
+        match self.settings.vcs {
+            count @ ..=FEW_VCS => {
+                vcs & VcMask(
+                    (0..count).rev().fold(0, |open, vc| 2 * open + u64::from(has_room(vc))),
+                )
+            }
+            _ if credits == 0 => vcs,
+            _ => vcs.filter(has_room),
         }
-        vcs.filter(|vc| self.counts[self.lane_of(link, vc).lane].credits >= credits)
     }
 
     /// Flits sent on a link whose credits have not come back.
@@ -178,21 +188,5 @@ impl Buffers {
         let first = self.lane_of(link, 0).lane;
         let lanes = first..first + self.settings.vcs;
         lanes.map(|lane| self.settings.buffer_flits - self.counts[lane].credits).sum()
-    }
-
-    /// Checks that the packets that are `leaving` go to their destinations. If nodes send no credits,
-    /// it gives back those that the packets have spent.
-    #[inline(always)]
-    pub fn eject(&mut self) {
-        let (packets, links, counts) =
-            (&*self.packets.records, &*self.ports.links, &mut *self.counts);
-        for packet in self.leaving.iter().map(|&handle| &packets[handle]) {
-            let LaneRef { lane, link } = packet.suitor.at;
-            let node = links[link].target;
-            assert!(node == packet.destination, "the routing took a packet to the wrong node");
-            if self.nodes_keep_up {
-                counts[lane].credits = MOST_FLITS_ON_WIRE;
-            }
-        }
     }
 }

@@ -2,29 +2,27 @@
 //! a VC.
 
 use std::hint::select_unpredictable;
-use std::sync::Arc;
 
 use super::buffers::Buffers;
 use super::clock::Tick;
-use super::packets::{Handle, NO_PACKET, Packet, Suitor};
-use super::ports::output;
+use super::hops::{Hop, HopId, NO_HOP, Suitor};
 use crate::random::Seed;
-use crate::routing::{Choice, Choices, Head, Routing, Selector};
-use crate::table::{Records, retain};
-use crate::units::{LinkId, VcMask};
+use crate::routing::book::Step;
+use crate::routing::{Choice, Choices, Head, Selector, checked_output};
+use crate::table::{Picker, Records, pick, retain};
+use crate::units::LinkId;
 
 /// One of a head's choices, with its class's VCs.
 #[derive(Debug, Clone, Copy)]
 struct Alternative {
     choice: Choice,
     link: LinkId,
-    packet: Handle,
+    hop: HopId,
     /// A name for the head's lane that is the same however the network is cut into regions.
     place: u64,
 }
 
 pub(super) struct Choosers {
-    routing: Arc<dyn Routing>,
     selector: Selector,
     seed: Seed,
     /// Those of one head are together.
@@ -32,28 +30,30 @@ pub(super) struct Choosers {
     /// By head, its best open alternative, counted from 1, or 0.
     picks: Vec<u32>,
     choices: Choices,
+    fresh: Vec<HopId>,
 }
 
 impl Alternative {
     /// Its head, as that asks for it.
     #[inline(always)]
     fn suitor(&self, buffers: &Buffers) -> Suitor {
-        let Self { choice: Choice { vcs, atomic: is_atomic, .. }, link, packet, .. } = *self;
-        Suitor { link, vcs, is_atomic, ..buffers.packets[packet].suitor }
+        let Self { choice: Choice { vcs, atomic: is_atomic, .. }, link, hop, .. } = *self;
+        Suitor { link, vcs, is_atomic, ..buffers.hops[hop].suitor() }
     }
 
     #[inline(always)]
-    fn take(&self, buffers: &mut Buffers) -> Handle {
-        buffers.packets[self.packet].suitor = self.suitor(buffers);
-        buffers.packets[self.packet].state = self.choice.state;
-        self.packet
+    fn take(&self, hops: &mut Records<Hop>) -> HopId {
+        let hop = &mut hops[self.hop];
+        hop.aim(self.link, self.choice.vcs);
+        (hop.state, hop.is_atomic) = (self.choice.state, self.choice.atomic);
+        self.hop
     }
 }
 
 impl Choosers {
-    pub fn new(routing: Arc<dyn Routing>, selector: Selector, seed: Seed) -> Self {
-        let (alternatives, picks, choices) = Default::default();
-        Self { routing, selector, seed, alternatives, picks, choices }
+    pub fn new(selector: Selector, seed: Seed) -> Self {
+        let (alternatives, picks, choices, fresh) = Default::default();
+        Self { selector, seed, alternatives, picks, choices, fresh }
     }
 
     #[inline(always)]
@@ -61,61 +61,64 @@ impl Choosers {
         self.alternatives.is_empty()
     }
 
-    /// Routes heads, once however long they wait. One that is left with a single choice, or with none,
-    /// joins the `suitors` for good.
+    /// Routes those of some new `suitors` that choose, once however long they wait. One that is left with
+    /// a single choice stays among the suitors.
     #[inline(never)]
-    pub fn add(
-        &mut self,
-        tick: Tick,
-        heads: &[Handle],
-        suitors: &mut Vec<Handle>,
-        buffers: &mut Buffers,
-    ) {
-        let Self { routing, selector, seed, alternatives, choices, .. } = self;
-        let (routing, mut any_atomic) = (&**routing, false);
-        for &packet in heads {
-            let (Packet { suitor, destination, state, .. }, ports) =
-                (&buffers.packets[packet], &buffers.ports);
-            let input = &ports.links[suitor.at.link];
+    pub fn take_in(&mut self, tick: Tick, suitors: &mut Vec<HopId>, buffers: &mut Buffers) {
+        let Self { selector, seed, alternatives, choices, fresh, .. } = self;
+        let (chooses, before) = (|hop: &Hop| hop.to.link == Step::CHOOSES, alternatives.len());
+        pick(fresh, suitors, |&id| chooses(&buffers.hops[id]));
+        let mut any_atomic = false;
+        for &hop in &*fresh {
+            let Hop { from, destination, state, seat, class, .. } = buffers.hops[hop];
+            let Buffers { ports, routes, settings, .. } = &*buffers;
+            let input = &ports.links[from.link];
             let (router, arrival) = (ports.first_router + input.target, input.arrival);
-            choices.clear();
-            routing
-                .route(Head { router, arrival, destination: *destination, state: *state }, choices);
-            if choices.is_empty() {
-                choices.push(Choice::new(0, VcMask::EMPTY, 0));
-            }
-            let (outputs, first) = (ports.outputs(input.target), alternatives.len());
-            let place = u64::from(router) << 32 | u64::from(suitor.seat.lane(buffers.settings.vcs));
-            let backlog = |it: &Choice| buffers.backlog_flits(output(&outputs, it.port));
-            for choice in selector.commit(choices, backlog, || seed.child(tick).child(place)) {
-                let vcs = buffers.settings.classes.place(suitor.class, choice.vcs);
-                let link = output(&outputs, choice.port);
-                alternatives.push(Alternative {
-                    choice: Choice { vcs, ..*choice },
-                    link,
-                    packet,
-                    place,
-                });
-                any_atomic |= choice.atomic;
-            }
-            if let [only] = &alternatives[first..] {
-                suitors.push(only.take(buffers));
-                alternatives.pop();
-            }
+            let choices = routes.choices(Head { router, arrival, destination, state }, choices);
+            let outputs = ports.outputs(input.target);
+            let place = || u64::from(router) << 32 | u64::from(seat.lane(settings.vcs));
+            let backlog = |it: &Choice| buffers.backlog_flits(checked_output(&outputs, it.port));
+            let winner = selector.decide(choices, backlog, || seed.child(tick).child(place()));
+            let alternative = |choice: &Choice, place| Alternative {
+                choice: Choice { vcs: settings.classes.place(class, choice.vcs), ..*choice },
+                link: checked_output(&outputs, choice.port),
+                hop,
+                place,
+            };
+            let only = match (winner, choices) {
+                (Some(winner), _) if !choices.iter().any(|it| it.escape) => winner,
+                (_, [only]) => only,
+                _ => {
+                    let mut alternatives = Picker::new(&mut *alternatives, choices.len());
+                    for choice in Selector::kept(choices, winner) {
+                        any_atomic |= choice.atomic;
+                        alternatives.push(alternative(choice, place()));
+                    }
+                    drop(alternatives);
+                    continue;
+                }
+            };
+            let only = alternative(only, 0);
+            any_atomic |= only.choice.atomic;
+            only.take(&mut buffers.hops.records);
         }
+        fresh.clear();
         buffers.counts_room |= any_atomic;
+        if alternatives.len() > before {
+            retain(suitors, |id| !chooses(&buffers.hops[id]));
+        }
     }
 
-    /// Makes each head a suitor of its best open choice. It is one loop without a branch, since no
-    /// processor can tell how many choices a head has.
+    /// Makes each head a suitor of its best open choice, and returns how many have one. It is one loop
+    /// without a branch, since no processor can tell how many choices a head has.
     #[inline(never)]
-    pub fn choose(&mut self, tick: Tick, suitors: &mut Vec<Handle>, buffers: &mut Buffers) {
+    pub fn choose(&mut self, tick: Tick, suitors: &mut Vec<HopId>, buffers: &mut Buffers) -> usize {
         let Self { selector, alternatives, picks, .. } = self;
         picks.resize(alternatives.len() + 1, 0);
         let (chance, best) = (self.seed.child(tick), Records::of_mut(picks));
-        let (mut head, mut heads, mut opened, mut pick, mut least) = (NO_PACKET, 0, 0, 0, 0);
+        let (mut head, mut heads, mut opened, mut pick, mut least) = (NO_HOP, 0, 0, 0, 0);
         for (number, it) in (1..).zip(&*alternatives) {
-            let is_first = std::mem::replace(&mut head, it.packet) != it.packet;
+            let is_first = std::mem::replace(&mut head, it.hop) != it.hop;
             heads += u32::from(is_first);
             opened = select_unpredictable(is_first, 0, opened);
             pick = select_unpredictable(is_first, 0, pick);
@@ -130,14 +133,15 @@ impl Choosers {
         picks.truncate(heads as usize + 1);
         picks[0] = 0;
         retain(picks, |pick| pick > 0);
-        suitors.extend(picks.iter().map(|&pick| alternatives[pick as usize - 1].take(buffers)));
+        let hops = &mut *buffers.hops.records;
+        suitors.extend(picks.iter().map(|&pick| alternatives[pick as usize - 1].take(hops)));
+        picks.len()
     }
 
     /// Forgets the heads that have been granted a VC.
     #[inline(never)]
-    pub fn drop_granted(&mut self, buffers: &Buffers) {
-        let packets = &*buffers.packets.records;
-        retain(&mut self.alternatives, |it| !packets[it.packet].suitor.is_granted());
+    pub fn drop_granted(&mut self, hops: &Records<Hop>) {
+        retain(&mut self.alternatives, |it| hops[it.hop].lacks_vc());
     }
 
     /// Every head, with a suitor for each of its choices.
@@ -145,8 +149,8 @@ impl Choosers {
     pub fn waiting<'a>(
         &'a self,
         buffers: &'a Buffers,
-    ) -> impl Iterator<Item = (Handle, impl Iterator<Item = Suitor>)> {
-        let heads = self.alternatives.chunk_by(|a, b| a.packet == b.packet);
-        heads.map(move |own| (own[0].packet, own.iter().map(move |it| it.suitor(buffers))))
+    ) -> impl Iterator<Item = (HopId, impl Iterator<Item = Suitor>)> {
+        let heads = self.alternatives.chunk_by(|a, b| a.hop == b.hop);
+        heads.map(move |own| (own[0].hop, own.iter().map(move |it| it.suitor(buffers))))
     }
 }

@@ -2,21 +2,11 @@
 
 use super::RouterSettings;
 use super::arbiter::Seat;
-use super::packets::Handle;
-use crate::units::LinkId;
+use super::hops::{Hop, HopId};
+use crate::table::{Records, Table};
 
-/// A way through the switch, before speed-up multiplies its ports.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Way {
-    pub from_link: LinkId,
-    pub to_link: LinkId,
-    /// The input port and VC.
-    pub seat: Seat,
-    pub packet: Handle,
-}
-
-/// The switch input and output that a way uses, and how each sees the other.
-#[derive(Debug, Clone, Copy)]
+/// The switch input and output that a hop uses, and how each sees the other.
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Crosspoint {
     pub input: u32,
     pub output: u32,
@@ -33,22 +23,20 @@ struct Parts {
 }
 
 /// The switch inputs and outputs of each port.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub(crate) struct Speedup {
     inputs: Parts,
     outputs: Parts,
+    /// By hop, from when it asks for a VC. Empty if each port has one input and one output.
+    crosspoints: Table<Crosspoint>,
 }
 
 impl Crosspoint {
     /// In a switch with one input and one output for each port.
     #[inline(always)]
-    pub fn without_speedup(Way { from_link, to_link, seat, .. }: Way) -> Self {
-        Self {
-            input: from_link,
-            output: to_link,
-            at_input: Seat::new(to_link, seat.vc()),
-            at_output: seat,
-        }
+    pub fn without_speedup(_: HopId, hop: &Hop) -> Self {
+        let Hop { from, to, seat, seat_at_input, .. } = *hop;
+        Self { input: from.link, output: to.link, at_input: seat_at_input, at_output: seat }
     }
 }
 
@@ -69,24 +57,50 @@ impl Speedup {
         Self {
             inputs: Parts::new(settings.input_speedup),
             outputs: Parts::new(settings.output_speedup),
+            crosspoints: Table(vec![
+                Crosspoint::default();
+                usize::from(
+                    settings.input_speedup * settings.output_speedup > 1
+                )
+            ]),
         }
     }
 
     #[inline(always)]
-    pub fn is_none(self) -> bool {
-        self.inputs.count * self.outputs.count == 1
+    pub fn is_none(&self) -> bool {
+        self.crosspoints.0.is_empty()
     }
 
-    #[inline(always)]
-    pub fn crosspoint(self, way: Way) -> Crosspoint {
-        let (port, vc) = (way.seat.port(), way.seat.vc());
-        let output = way.to_link * self.outputs.count + self.outputs.used_by(port);
-        let part = self.inputs.used_by(vc);
-        Crosspoint {
-            input: way.from_link * self.inputs.count + part,
-            output,
-            at_input: Seat::new(output, vc),
-            at_output: Seat::new(port * self.inputs.count + part, vc),
+    /// Works out where some `suitors` would cross.
+    #[inline(never)]
+    pub fn place(&mut self, suitors: &[HopId], hops: &Records<Hop>) {
+        let Self { inputs, outputs, crosspoints } = self;
+        crosspoints.0.resize(hops.0.len(), Crosspoint::default());
+        for &id in suitors {
+            let Hop { from, to, seat, .. } = hops[id];
+            let (port, vc) = (seat.port(), seat.vc());
+            let (output, part) =
+                (to.link * outputs.count + outputs.used_by(port), inputs.used_by(vc));
+            crosspoints[Records::<Crosspoint>::beside::<Hop>(id)] = Crosspoint {
+                input: from.link * inputs.count + part,
+                output,
+                at_input: Seat::new(output, vc),
+                at_output: Seat::new(port * inputs.count + part, vc),
+            };
         }
+    }
+
+    /// A function that gives the crosspoint of a hop that has been [placed](Self::place).
+    #[inline(always)]
+    pub fn placed(&self) -> impl Fn(HopId, &Hop) -> Crosspoint + Copy {
+        let placed = &*self.crosspoints;
+        move |id, _| placed[Records::<Crosspoint>::beside::<Hop>(id)]
+    }
+
+    /// The same whether or not there is a speed-up.
+    #[inline(always)]
+    pub fn finder(&self) -> impl Fn(HopId, &Hop) -> Crosspoint + Copy {
+        let (is_none, placed) = (self.is_none(), self.placed());
+        move |id, hop| if is_none { Crosspoint::without_speedup(id, hop) } else { placed(id, hop) }
     }
 }

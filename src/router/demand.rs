@@ -1,7 +1,6 @@
 //! How many packets have entered a router by each link, and how many want each of its outputs.
 
-use super::connection::Connection;
-use super::packets::{Handle, Packet};
+use super::hops::Hop;
 use crate::table::{Records, Table};
 use crate::units::LinkId;
 
@@ -29,52 +28,29 @@ impl Demand {
     }
 
     #[inline(always)]
-    fn counted(&mut self) -> Option<&mut Records<Claims>> {
+    pub fn counted(&mut self) -> Option<&mut Records<Claims>> {
         Some(&mut *self.0).filter(|claims| !claims.0.is_empty())
     }
 
-    /// Counts heads that have just been routed.
-    #[inline(always)]
-    pub fn enter(&mut self, handles: &[Handle], packets: &Records<Packet>) {
-        let Some(claims) = self.counted() else { return };
-        for suitor in handles.iter().map(|&handle| &packets[handle].suitor) {
-            claims[suitor.at.link].present = claims[suitor.at.link].present.wrapping_add(3);
-            claims[suitor.link].wanting += 1;
-        }
-    }
-
-    #[inline(always)]
-    pub fn leave(&mut self, finished: &[Connection]) {
-        let Some(claims) = self.counted() else { return };
-        for &Connection { from, to, .. } in finished {
-            claims[from.link].present = claims[from.link].present.wrapping_sub(2);
-            claims[to.link].present = claims[to.link].present.wrapping_sub(1);
-            claims[to.link].wanting -= 1;
-        }
-    }
-
-    /// Fills a new count with the packets that are already in the routers: those that wait for a VC,
-    /// the `connections`, and the tails that are still to be sent on the links of some `sources`.
+    /// Fills a new count with the packets that are already in the routers: the `hops` that wait for a
+    /// VC, the `connections`, and the tails that are still to be sent on the links of some `sources`.
     pub fn recount<'a>(
         &mut self,
-        (packets, announces_tails): (&Records<Packet>, bool),
-        connections: impl Iterator<Item = &'a Connection>,
+        (hops, announces_tails): (&'a Records<Hop>, bool),
+        connections: impl Iterator<Item = &'a Hop>,
         sources: impl Iterator<Item = LinkId>,
     ) {
         let Some(claims) = self.counted() else { return };
-        let mut count = |from: LinkId, to: LinkId| {
-            claims[from].present += 2;
-            claims[to].wanting += 1;
-        };
-        let mut unfinished: Vec<_> = sources.collect();
-        for &Connection { from, to, onward, .. } in connections {
-            count(from.link, to.link);
-            unfinished.extend((!onward.must_announce && !announces_tails).then_some(to.link));
+        for Hop { from, to, .. } in hops.0.iter().filter(|hop| hop.lacks_vc()) {
+            claims[from.link].present += 2;
+            claims[to.link].wanting += 1;
         }
-        // A record that is vacant, or whose packet is at its source, counts as granted.
-        let suitors = packets.0.iter().map(|packet| &packet.suitor);
-        suitors.filter(|it| !it.is_granted()).for_each(|it| count(it.at.link, it.link));
-        unfinished.into_iter().for_each(|link| claims[link].present += 1);
+        for Hop { from, to, onward, .. } in connections {
+            claims[from.link].present += 2;
+            claims[to.link].wanting += 1;
+            claims[to.link].present += u32::from(!onward.must_announce && !announces_tails);
+        }
+        sources.for_each(|link| claims[link].present += 1);
     }
 
     /// A source has sent a tail.
@@ -87,14 +63,24 @@ impl Demand {
 }
 
 impl Records<Claims> {
+    /// Counts a head that has just been routed.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, &Hop { from, to, .. }: &Hop) {
+        self[from.link].present = self[from.link].present.wrapping_add(3);
+        self[to.link].wanting += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn leave(&mut self, &Hop { from, to, .. }: &Hop) {
+        self[from.link].present = self[from.link].present.wrapping_sub(2);
+        self[to.link].present = self[to.link].present.wrapping_sub(1);
+        self[to.link].wanting -= 1;
+    }
+
     /// Whether a connection has its input and its output to itself. If `must_be_whole`, its tail must
     /// also have been sent.
     #[inline(always)]
-    pub(super) fn is_alone(
-        &self,
-        Connection { from, to, .. }: &Connection,
-        must_be_whole: bool,
-    ) -> bool {
+    pub(super) fn is_alone(&self, Hop { from, to, .. }: &Hop, must_be_whole: bool) -> bool {
         (self[to.link].wanting == 1) & (self[from.link].present <= 3 - u32::from(must_be_whole))
     }
 }

@@ -1,8 +1,8 @@
-//! A lane's records. Each is one word, which a processor indexes without a product.
+//! A lane's records.
 
 use super::arbiter::Seat;
-use super::packets::Handle;
 use crate::link::lane::LaneId;
+use crate::table::Spot;
 
 /// The part of a lane that every flit touches.
 #[derive(Debug, Clone)]
@@ -13,20 +13,20 @@ pub(crate) struct Counts {
     pub arrived_flits: u32,
 }
 
+impl Counts {
+    #[inline(always)]
+    pub fn count_arrival(&mut self) {
+        self.arrived_flits = self.arrived_flits.wrapping_add(1);
+    }
+}
+
 /// One VC of one link: an output VC of one router and an input VC of the next.
 #[derive(Debug, Clone)]
 pub(crate) struct Lane {
-    /// Flits of all the packets that have been queued here, wrapping.
-    pub queued_flits: u32,
-    /// The last packet of the queue. The first is known to the stage that it is in.
-    pub last: Handle,
-}
-
-/// VC allocation's round-robin pointers at a lane.
-#[derive(Debug, Clone)]
-pub(crate) struct Turns {
-    /// As an input: the lane after the last that it was granted.
+    /// The last hop of the queue. The first is known to the stage that it is in.
+    pub last: Spot,
+    /// VC allocation's pointer as an input: the lane after the last that it was granted.
     pub next_output: LaneId,
-    /// As an output.
+    /// Its pointer as an output.
     pub last_holder: Seat,
 }

@@ -2,6 +2,10 @@
 //!
 //! No router is an object. Each stage of the pipeline is one loop over the packets that are in that
 //! stage anywhere in the network, so idle routers cost nothing and the loops are long.
+//!
+//! Some functions are compiled twice, by a parameter `SINGLE`. It says that every packet is one flit and
+//! that the router has none of the rarer options. A head then stands for its flit, which need not be
+//! counted, and one record serves all of a packet's hops.
 
 pub(crate) mod allocator;
 pub(crate) mod arbiter;
@@ -9,10 +13,13 @@ pub(crate) mod banks;
 pub(crate) mod buffers;
 mod choosing;
 pub(crate) mod clock;
-pub(crate) mod connection;
+mod contest;
 mod crosspoint;
 pub(crate) mod demand;
 mod diagonals;
+mod grants;
+mod heads;
+pub(crate) mod hops;
 pub(crate) mod lanes;
 pub(crate) mod offer;
 pub(crate) mod packets;
@@ -20,7 +27,9 @@ mod pointers;
 pub(crate) mod ports;
 mod queueing;
 pub(crate) mod route_computation;
+mod routes;
 pub(crate) mod settings;
+pub(crate) mod single_switch;
 mod suitor;
 pub(crate) mod switch;
 mod switch_options;

@@ -1,63 +1,15 @@
-//! The packets in one region. A flit is never an object: buffers count them.
+//! The packets in one region, as far as only their two ends need them.
 
-use super::arbiter::Seat;
-use super::clock::Tick;
 use super::offer::Offer;
-use crate::link::lane::LaneRef;
-use crate::routing::RouteState;
-use crate::table::{Records, Spot, Table, copy};
-use crate::units::{Cycle, LinkId, NodeId, VcMask};
+use crate::table::{Records, Spot, Table, pop_many};
+use crate::units::Cycle;
 
-/// A packet's place in the store.
-pub(crate) type Handle = Spot;
-/// The handle of no packet. Its place exists, so that a write to it needs no test.
-pub(crate) const NO_PACKET: Handle = Spot(0);
+pub(crate) type PacketId = Spot;
 
-/// A routed head that asks for a VC of one link.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Suitor {
-    /// The head's lane or, from its grant on, the next one.
-    pub at: LaneRef,
-    /// The link that it wants, until its grant.
-    pub link: LinkId,
-    /// Its input port and VC. The port is 0 until the router has heard of it.
-    pub seat: Seat,
-    pub vcs: VcMask,
-    /// The packet's length on the wire.
-    pub flits: u32,
-    pub class: u8,
-    pub is_atomic: bool,
-}
-
-/// What every hop touches, in one cache line.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(C, align(64))]
 pub(crate) struct Packet {
-    /// Its head, in the last router that has heard of it.
-    pub suitor: Suitor,
-    pub state: RouteState,
-    /// When it can start in the buffer that its head is in.
-    pub arrived: Tick,
-    /// The packet behind its tail. The tail is in one queue at a time, so one link serves them all.
-    pub next: Handle,
-    /// How many flits entered its head's lane before it, wrapping.
-    pub position: u32,
-    /// Routers that have granted it a VC.
-    pub routers: u32,
-    pub destination: NodeId,
-}
-
-impl Packet {
-    /// It wants no link, like one that has been delivered or has not yet been routed.
-    fn vacant() -> Self {
-        Self { suitor: Suitor { link: Suitor::GRANTED, ..Suitor::default() }, ..Self::default() }
-    }
-}
-
-/// What only its two ends need.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Label {
     pub offer: Offer,
+    /// When it left its source queue, once it has.
     pub injected: Cycle,
 }
 
@@ -65,83 +17,50 @@ pub(crate) struct Label {
 #[derive(Debug)]
 pub(crate) struct Packets {
     pub records: Table<Packet>,
-    labels: Table<Label>,
-    free: Vec<Handle>,
+    /// Each still holds what its last packet left there.
+    pub vacant: Vec<PacketId>,
 }
 
 impl Packets {
-    pub fn new() -> Self {
-        let (records, labels) = (Table(vec![Packet::vacant()]), Table(vec![Label::default()]));
-        Self { records, labels, free: Vec::new() }
+    /// Most `nodes` have been offered a packet at any time.
+    pub fn new(nodes: usize) -> Self {
+        Self { records: Table(Vec::with_capacity(nodes)), vacant: Vec::new() }
     }
 
-    /// A place that still holds what its last packet left there.
+    /// So many new packets, and the table in which to fill them in.
     #[inline(always)]
-    fn vacancy(&mut self) -> Handle {
-        self.free.pop().unwrap_or_else(|| self.grow())
+    pub fn create(&mut self, count: usize) -> (&[PacketId], &mut Records<Packet>) {
+        if self.vacant.len() < count {
+            self.grow(count);
+        }
+        (pop_many(&mut self.vacant, count), &mut self.records)
     }
 
     #[cold]
-    fn grow(&mut self) -> Handle {
-        let index = self.records.0.len();
-        assert!(index < Records::<Packet>::MOST_SPOTS, "there are too many packets at once");
-        self.records.0.push(Packet::vacant());
-        self.labels.0.push(Label::default());
-        Records::<Packet>::spot(index)
-    }
-
-    /// A packet at its source. Its other fields are set as it gets to them.
-    #[inline(always)]
-    pub fn create(&mut self, offer: &Offer) -> Handle {
-        let handle = self.vacancy();
-        copy(offer, &mut self.label_mut(handle).offer);
-        let packet = &mut self.records[handle];
-        (packet.suitor.flits, packet.suitor.class) = (offer.flits, offer.class);
-        (packet.next, packet.routers, packet.destination) = (NO_PACKET, 0, offer.destination);
-        handle
-    }
-
-    /// A packet from another region.
-    #[inline(always)]
-    pub fn insert(&mut self, packet: &Packet, label: &Label) -> Handle {
-        let handle = self.vacancy();
-        (self.records[handle], *self.label_mut(handle)) = (*packet, *label);
-        handle
-    }
-
-    /// Removes all of a list's packets, and empties it.
-    #[inline(always)]
-    pub fn remove_all(&mut self, handles: &mut Vec<Handle>) {
-        self.free.append(handles);
-    }
-
-    #[inline(always)]
-    pub fn label(&self, handle: Handle) -> &Label {
-        &self.labels[Records::<Packet>::index_of(handle)]
-    }
-
-    #[inline(always)]
-    pub fn label_mut(&mut self, handle: Handle) -> &mut Label {
-        &mut self.labels[Records::<Packet>::index_of(handle)]
-    }
-
-    #[inline(always)]
-    pub fn offer(&self, handle: Handle) -> &Offer {
-        &self.label(handle).offer
+    fn grow(&mut self, vacant: usize) {
+        let (first, end) =
+            (self.records.0.len(), self.records.0.len() + vacant - self.vacant.len());
+        assert!(end <= Records::<Packet>::MOST_SPOTS, "there are too many packets at once");
+        // An idle network has just over one for each node, and should not pay for twice that.
+        if end > self.records.0.capacity() {
+            self.records.0.reserve_exact(end - first + end / 8);
+        }
+        self.records.0.resize(end, Packet::default());
+        self.vacant.extend((first..end).map(Records::<Packet>::spot));
     }
 }
 
-impl std::ops::Index<Handle> for Packets {
+impl std::ops::Index<PacketId> for Packets {
     type Output = Packet;
     #[inline(always)]
-    fn index(&self, handle: Handle) -> &Packet {
-        &self.records[handle]
+    fn index(&self, id: PacketId) -> &Packet {
+        &self.records[id]
     }
 }
 
-impl std::ops::IndexMut<Handle> for Packets {
+impl std::ops::IndexMut<PacketId> for Packets {
     #[inline(always)]
-    fn index_mut(&mut self, handle: Handle) -> &mut Packet {
-        &mut self.records[handle]
+    fn index_mut(&mut self, id: PacketId) -> &mut Packet {
+        &mut self.records[id]
     }
 }

@@ -5,11 +5,14 @@ use std::ops::Range;
 use crate::table::{Table, prefetch};
 use crate::topology::region::Region;
 use crate::topology::{Target, Topology};
-use crate::units::{LinkId, PortId, RouterId};
+use crate::units::{LinkId, PortId, RouterId, VcMask};
 
 /// One link: an output port of one router and an input port of the next.
 #[derive(Debug, Clone)]
+#[repr(align(16))]
 pub(crate) struct Link {
+    /// The VCs that no packet holds. A link that is not used has none.
+    pub free: VcMask,
     /// The router at the far end, or the topology's node if the link `ejects`.
     pub target: u32,
     /// The input port at the far end, or all ones if that is no router.
@@ -18,7 +21,7 @@ pub(crate) struct Link {
 }
 
 /// What becomes of a packet that is sent on a link.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 #[repr(C, align(2))]
 pub(crate) struct Onward {
     /// Whether a router must hear of it. A node does only when the packet is whole.
@@ -37,8 +40,8 @@ pub(crate) struct Ports {
 }
 
 impl Ports {
-    pub fn new(topology: &Topology, region: &Region) -> Self {
-        let link = |id| Link::new(topology, region, id);
+    pub fn new(topology: &Topology, region: &Region, vcs: u32) -> Self {
+        let link = |id| Link::new(topology, region, id, vcs);
         Self {
             links: (0..region.link_ids()).map(link).collect(),
             first_outputs: region.first_outputs(topology).collect(),
@@ -58,14 +61,7 @@ impl Ports {
     /// The links that leave a router.
     #[inline(always)]
     pub fn outputs(&self, router: RouterId) -> Range<LinkId> {
-        self.output_finder()(router)
-    }
-
-    /// The same for a loop, which can keep the table's address in a register.
-    #[inline(always)]
-    pub fn output_finder(&self) -> impl Fn(RouterId) -> Range<LinkId> {
-        let firsts = &*self.first_outputs;
-        move |router| firsts[router]..firsts[router + 1]
+        self.first_outputs[router]..self.first_outputs[router + 1]
     }
 
     /// Every link that leaves a router, with that router.
@@ -79,14 +75,6 @@ impl Ports {
     }
 }
 
-/// The link of a port that a routing has chosen, among a router's `outputs`.
-#[inline(always)]
-pub(super) fn output(outputs: &Range<LinkId>, port: PortId) -> LinkId {
-    let link = outputs.start + LinkId::from(port);
-    assert!(link < outputs.end, "the routing chose a port that the router does not have");
-    link
-}
-
 impl Link {
     #[inline(always)]
     pub fn ejects(&self) -> bool {
@@ -98,10 +86,12 @@ impl Link {
         (self.arrival != PortId::MAX).then_some((self.target, self.arrival))
     }
 
-    fn new(topology: &Topology, region: &Region, id: LinkId) -> Self {
+    fn new(topology: &Topology, region: &Region, id: LinkId, vcs: u32) -> Self {
         let sent = region.sent_on(topology, id);
         let leaves = sent.is_some_and(|link| region.foreign_target(topology, link).is_some());
+        let is_used = sent.is_some_and(|link| topology.target(link) != Target::Unused);
         let link = Self {
+            free: if is_used { VcMask::all(vcs) } else { VcMask::EMPTY },
             target: 0,
             arrival: PortId::MAX,
             onward: Onward { must_announce: true, leaves },

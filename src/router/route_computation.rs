@@ -1,9 +1,8 @@
-//! Route computation: from a packet at the front of its lane to a suitor of one link. An oblivious
-//! routing has routed each head as it entered, so only an adaptive one has work left.
+//! Route computation: from a head at the front of its lane to a suitor of one link. Most heads were
+//! routed as they entered, so only those with several choices have work left.
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -11,99 +10,113 @@ use super::Buffering;
 use super::buffers::Buffers;
 use super::choosing::Choosers;
 use super::clock::Tick;
-use super::connection::Connection;
-use super::packets::{Handle, Suitor};
+use super::hops::{Hop, HopId, Suitor};
 use crate::link::lane::LaneId;
 use crate::random::Seed;
-use crate::routing::{Routing, Selector};
-use crate::table::retain;
+use crate::routing::Selector;
+use crate::table::{partition, pick};
 use crate::units::LinkId;
 
 pub(crate) struct RouteComputation {
-    /// The packets whose suitors ask for a VC in this cycle. The first `settled` ask until they get one.
-    pub suitors: Vec<Handle>,
-    settled: usize,
+    /// The heads that ask for a VC in this tick. The last `choosing` will choose again if they get none.
+    pub suitors: Vec<HopId>,
+    choosing: usize,
+    /// Those with one choice that have asked in vain.
+    pub waiting: Vec<HopId>,
+    /// How many of those did not ask in this tick, if any head chose.
+    left_waiting: usize,
     /// Absent if the routing never gives more than one choice.
     choosers: Option<Box<Choosers>>,
     /// In a multi-queue buffer, the heads behind the first of each input lane and output link.
-    queues: FxHashMap<(LaneId, LinkId), VecDeque<Handle>>,
-    /// The packets that come to the front in this cycle.
-    fresh: Vec<Handle>,
+    queues: FxHashMap<(LaneId, LinkId), VecDeque<HopId>>,
 }
 
 impl RouteComputation {
-    pub fn new(routing: Arc<dyn Routing>, selector: Selector, seed: Seed) -> Self {
+    pub fn new(buffers: &Buffers, selector: Selector, seed: Seed) -> Self {
         Self {
             suitors: Vec::new(),
-            settled: 0,
-            choosers: routing.selector().map(|_| Box::new(Choosers::new(routing, selector, seed))),
+            choosing: 0,
+            waiting: Vec::new(),
+            left_waiting: 0,
+            choosers: buffers.routes.is_adaptive.then(|| Box::new(Choosers::new(selector, seed))),
             queues: FxHashMap::default(),
-            fresh: Vec::new(),
         }
     }
 
-    /// Lists the heads that ask for a VC in this cycle.
+    /// Lists the heads that ask for a VC in this tick.
     #[inline(always)]
-    pub fn route(&mut self, tick: Tick, buffers: &mut Buffers) {
-        if self.choosers.is_none() && buffers.settings.buffering == Buffering::Fifo {
-            return buffers.asking.move_into(tick, &mut self.suitors);
-        }
-        buffers.asking.move_into(tick, &mut self.fresh);
-        match &mut self.choosers {
-            Some(choosers) => {
-                if !self.fresh.is_empty() {
-                    choosers.add(tick, &self.fresh, &mut self.suitors, buffers);
-                }
-                self.settled = self.suitors.len();
-                if !choosers.is_empty() {
-                    choosers.choose(tick, &mut self.suitors, buffers);
-                }
+    pub fn route<const SINGLE: bool>(&mut self, tick: Tick, buffers: &mut Buffers) {
+        let fresh = if SINGLE { buffers.asking.turn_to(tick) } else { buffers.asking.due(tick) };
+        if !fresh.is_empty() {
+            std::mem::swap(fresh, &mut self.suitors);
+            if let Some(choosers) = &mut self.choosers {
+                choosers.take_in(tick, &mut self.suitors, buffers);
+            } else if !SINGLE && buffers.settings.buffering == Buffering::Damq {
+                self.hold_back_followers(buffers);
             }
-            None => self.hold_back_followers(buffers),
         }
-        self.fresh.clear();
+        if !self.waiting.is_empty() {
+            self.wake(buffers);
+        }
+        if let Some(choosers) = self.choosers.as_mut().filter(|it| !it.is_empty()) {
+            self.choosing = choosers.choose(tick, &mut self.suitors, buffers);
+            self.left_waiting = self.waiting.len();
+        }
+    }
+
+    /// Lets those that are waiting ask again, if they have a chance.
+    #[inline(never)]
+    fn wake(&mut self, buffers: &Buffers) {
+        let Self { waiting, suitors, .. } = self;
+        let suitor = |id: &HopId| buffers.hops[*id].suitor();
+        match buffers.counts_room || buffers.has_finite_queues() {
+            true => partition(waiting, suitors, |id| suitor(id).has_open_vc(buffers)),
+            false => partition(waiting, suitors, |id| !suitor(id).free_vcs(buffers).is_empty()),
+        }
     }
 
     /// Holds back each new head that is not the first of its queue.
     #[inline(never)]
     fn hold_back_followers(&mut self, buffers: &Buffers) {
-        for &packet in &self.fresh {
-            let Suitor { at, link, .. } = buffers.packets[packet].suitor;
-            match self.queues.entry((at.lane, link)) {
-                Entry::Occupied(queue) => queue.into_mut().push_back(packet),
-                Entry::Vacant(queue) => {
-                    queue.insert(VecDeque::new());
-                    self.suitors.push(packet);
+        self.suitors.retain(|&id| {
+            let Hop { from, to, .. } = buffers.hops[id];
+            match self.queues.entry((from.lane, to.link)) {
+                Entry::Occupied(queue) => {
+                    queue.into_mut().push_back(id);
+                    false
                 }
+                Entry::Vacant(queue) => queue.insert(VecDeque::new()).is_empty(),
             }
-        }
+        });
     }
 
     /// In a multi-queue buffer, lets the next head for an output ask once a packet has left by it.
-    pub fn advance_queue(&mut self, finished: &Connection) {
-        if let Entry::Occupied(mut queue) =
-            self.queues.entry((finished.from.lane, finished.to.link))
-        {
+    pub fn advance_queue(&mut self, Hop { from, to, .. }: &Hop) {
+        if let Entry::Occupied(mut queue) = self.queues.entry((from.lane, to.link)) {
             match queue.get_mut().pop_front() {
-                Some(next) => self.suitors.push(next),
+                Some(next) => self.waiting.push(next),
                 None => drop(queue.remove()),
             }
         }
     }
 
-    /// Forgets the heads that VC allocation has served.
+    /// Ends a tick in which VC allocation has added its losers to those that are `waiting`.
     #[inline(always)]
-    pub fn drop_granted(&mut self, grants: usize, buffers: &Buffers) {
-        let are_all_granted = grants == self.suitors.len();
-        if let Some(choosers) = self.choosers.as_mut().filter(|it| !it.is_empty()) {
-            choosers.drop_granted(buffers);
-            self.suitors.truncate(self.settled);
+    pub fn settle(&mut self, buffers: &Buffers) {
+        if self.choosing > 0 {
+            self.settle_choosers(buffers);
         }
-        if are_all_granted {
-            return self.suitors.clear();
-        }
-        let packets = &*buffers.packets.records;
-        retain(&mut self.suitors, |packet| !packets[packet].suitor.is_granted());
+        self.suitors.clear();
+    }
+
+    /// A loser with several choices does not wait for one link, and will choose again.
+    #[inline(never)]
+    fn settle_choosers(&mut self, buffers: &Buffers) {
+        let (choosing, hops) = (std::mem::take(&mut self.choosing), &*buffers.hops.records);
+        self.waiting.truncate(self.left_waiting);
+        let settled = &self.suitors[..self.suitors.len() - choosing];
+        pick(&mut self.waiting, settled, |&id| hops[id].lacks_vc());
+        self.choosers.iter_mut().for_each(|it| it.drop_granted(hops));
     }
 
     /// Shows every head that waits for a VC, with a suitor for each of its choices.
@@ -111,13 +124,13 @@ impl RouteComputation {
     pub fn each_waiting(
         &self,
         buffers: &Buffers,
-        mut look: impl FnMut(Handle, &mut dyn Iterator<Item = Suitor>),
+        mut look: impl FnMut(HopId, &mut dyn Iterator<Item = Suitor>),
     ) {
-        for &packet in &self.suitors {
-            look(packet, &mut std::iter::once(buffers.packets[packet].suitor));
+        for &id in &self.waiting {
+            look(id, &mut std::iter::once(buffers.hops[id].suitor()));
         }
-        for (packet, mut suitors) in self.choosers.iter().flat_map(|it| it.waiting(buffers)) {
-            look(packet, &mut suitors);
+        for (id, mut suitors) in self.choosers.iter().flat_map(|it| it.waiting(buffers)) {
+            look(id, &mut suitors);
         }
     }
 }

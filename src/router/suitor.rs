@@ -4,18 +4,13 @@ use std::hint::select_unpredictable;
 
 use super::arbiter::priority_after;
 use super::buffers::Buffers;
-use super::packets::Suitor;
-use crate::link::lane::{LaneId, LaneRef};
-use crate::units::{LinkId, VcMask};
+use super::hops::Suitor;
+use super::lanes::Lane;
+use crate::link::lane::LaneId;
+use crate::table::Records;
+use crate::units::VcMask;
 
 impl Suitor {
-    pub const GRANTED: LinkId = LinkId::MAX;
-
-    #[inline(always)]
-    pub fn is_granted(&self) -> bool {
-        self.link == Self::GRANTED
-    }
-
     /// The credits that a VC must have to be granted to it.
     #[inline(always)]
     pub fn credits_needed(&self, buffers: &Buffers) -> u32 {
@@ -41,18 +36,12 @@ impl Suitor {
         (is_open, buffers.backlog_flits(self.link))
     }
 
-    /// Its [`pick`](Self::pick) among them, found without asking every VC for its credits.
+    /// Whether any is, found without asking every VC for its credits.
     #[inline(always)]
-    pub fn first_open(&self, buffers: &Buffers) -> Option<LaneId> {
-        let (mut offered, credits) = (self.offered_vcs(buffers), self.credits_needed(buffers));
-        while !offered.is_empty() {
-            let lane = self.pick(offered, buffers);
-            if buffers.counts[lane].credits >= credits {
-                return Some(lane);
-            }
-            offered.0 ^= 1 << buffers.vc_of(LaneRef { lane, link: self.link });
-        }
-        None
+    pub fn has_open_vc(&self, buffers: &Buffers) -> bool {
+        let credits = self.credits_needed(buffers);
+        let has_room = |vc| buffers.counts[buffers.lane_of(self.link, vc).lane].credits >= credits;
+        self.offered_vcs(buffers).iter().any(has_room)
     }
 
     #[inline(always)]
@@ -66,7 +55,7 @@ impl Suitor {
     /// As [`open_vcs`](Self::open_vcs), where no grant depends on credits or on a node's queue.
     #[inline(always)]
     pub fn free_vcs(&self, buffers: &Buffers) -> VcMask {
-        buffers.free[self.link] & self.vcs
+        buffers.ports.links[self.link].free & self.vcs
     }
 
     /// A finite receive queue offers one VC at a time, so that it never gains two packets for one
@@ -74,37 +63,35 @@ impl Suitor {
     #[inline(never)]
     fn admitting_vc(&self, buffers: &Buffers) -> VcMask {
         let node = buffers.ports.links[self.link].target;
-        let free = buffers.free[self.link] & buffers.settings.classes.own(self.class);
+        let free = buffers.ports.links[self.link].free & buffers.settings.classes.own(self.class);
         match buffers.receive_places[buffers.queue_of(node, self.class)] {
             places if places == 0 || free.is_empty() => VcMask::EMPTY,
             _ => VcMask::only(free.first()),
         }
     }
 
-    /// The open lane of the highest [`input_priority`](Self::input_priority). If none is open, it
-    /// is some lane of the link.
+    /// The open VC of the highest [`input_priority`](Self::input_priority), where each link has `vcs`.
+    /// If none is open, it is some VC of the link.
     #[inline(always)]
-    pub fn pick(&self, open: VcMask, buffers: &Buffers) -> LaneId {
-        let first = buffers.lane_of(self.link, 0).lane;
-        self.pick_from(buffers.turns[self.at.lane].next_output.wrapping_sub(first), open, buffers)
-    }
-
-    /// The first open lane from VC `start` on, or from VC 0 if the link has no such VC.
-    #[inline(always)]
-    pub fn pick_from(&self, start: u32, open: VcMask, buffers: &Buffers) -> LaneId {
-        let start = select_unpredictable(start < buffers.settings.vcs, start, 0);
-        buffers.lane_of(self.link, open.first_from(start)).lane
+    pub fn pick_vc(&self, open: VcMask, lanes: &Records<Lane>, vcs: u32) -> u32 {
+        pick_from(lanes[self.at.lane].next_output.wrapping_sub(self.link * vcs), open, vcs)
     }
 
     /// An output lane's priority at the arbiter of this input lane.
     #[inline(always)]
-    pub fn input_priority(&self, lane: LaneId, buffers: &Buffers) -> u32 {
-        priority_after(lane + 1, buffers.turns[self.at.lane].next_output)
+    pub fn input_priority(&self, lane: LaneId, lanes: &Records<Lane>) -> u32 {
+        priority_after(lane + 1, lanes[self.at.lane].next_output)
     }
 
     /// This input lane's priority at the arbiter of an output lane.
     #[inline(always)]
-    pub fn output_priority(&self, lane: LaneId, buffers: &Buffers) -> u32 {
-        self.seat.joint_priority_after(buffers.turns[lane].last_holder)
+    pub fn output_priority(&self, lane: LaneId, lanes: &Records<Lane>) -> u32 {
+        self.seat.joint_priority_after(lanes[lane].last_holder)
     }
+}
+
+/// The first open VC from `start` on, or from 0 if a link of so many `vcs` has no such VC.
+#[inline(always)]
+pub(super) fn pick_from(start: u32, open: VcMask, vcs: u32) -> u32 {
+    open.first_from(select_unpredictable(start < vcs, start, 0))
 }

@@ -1,22 +1,19 @@
 //! Switch allocation: each connection moves at most one flit a cycle.
 
 use super::allocator::Allocator;
-use super::arbiter::{Bid, Wins};
 use super::banks::{Banks, Gauge};
 use super::buffers::Buffers;
 use super::clock::Tick;
-use super::connection::Connection;
+use super::contest::Step;
 use super::crosspoint::Crosspoint;
-use super::lanes::Counts;
+use super::hops::{Hop, HopId};
 use super::pointers::Pointers;
 use super::switch_options::SwitchOptions;
 use super::trains::{Foresight, Trains};
 use super::traversal::Traversal;
-use super::vc_allocation::VcAllocation;
-use super::{AllocatorKind, RouterSettings};
 use crate::calendar::Calendar;
 use crate::link::wires::Wires;
-use crate::table::{Records, Spot, Table, partition, prefetch};
+use crate::table::{Records, Table, partition, prefetch, retain};
 use crate::units::Cycle;
 
 /// A group of about this many connections stays in the cache from one loop to the next.
@@ -26,12 +23,14 @@ const GROUP_CONNECTIONS: usize = 128;
 #[derive(Debug)]
 pub(crate) struct Switch {
     /// Connections that are still in the VC allocation stage, or have just left a train.
-    pub forming: Calendar<Connection>,
+    pub forming: Calendar<HopId>,
     /// The connections, in groups of neighbouring routers. The grouping changes no result.
-    pub groups: Table<Table<Connection>>,
+    pub groups: Table<Vec<HopId>>,
     /// A router's group is its id, shifted right by this much.
     group_shift: u32,
-    pointers: Table<Pointers>,
+    /// Single flits that have asked in a tick in which none could move.
+    pub(super) stuck: Vec<HopId>,
+    pub(super) pointers: Table<Pointers>,
     links_can_refuse: bool,
     options: Option<SwitchOptions>,
     pub trains: Option<Trains>,
@@ -40,7 +39,7 @@ pub(crate) struct Switch {
     /// While there are banks, the one group has only the connections that lack a credit.
     pub banks: Option<Box<Banks>>,
     /// Connections on their way to their groups.
-    sorting: Vec<Connection>,
+    sorting: Vec<HopId>,
     pub traversal: Traversal,
 }
 
@@ -57,9 +56,10 @@ impl Switch {
         Self {
             gauge: suits_banks.then(|| Gauge::new(buffers, bank_turn_ticks)).flatten(),
             banks: None,
-            forming: Calendar::new(buffers.settings.vc_alloc_cycles.into()),
-            groups: Table(vec![Table::default()]),
+            forming: Calendar::new(buffers.settings.vc_alloc_cycles.max(1).into()),
+            groups: Table(vec![Vec::new()]),
             group_shift: u32::BITS - 1,
+            stuck: Vec::new(),
             pointers: Pointers::all(buffers),
             links_can_refuse: wires.can_refuse(),
             options,
@@ -72,30 +72,23 @@ impl Switch {
     /// Takes in VC allocation's grants, and activates those whose stage is over. A speculating head
     /// has its try first.
     #[inline(always)]
-    pub fn admit(&mut self, tick: Tick, granted: &mut Vec<Connection>, buffers: &mut Buffers) {
+    pub fn admit(&mut self, tick: Tick, granted: &mut Vec<HopId>, buffers: &mut Buffers) {
         if !buffers.settings.speculative && !granted.is_empty() {
             self.forming.append(tick + Tick::from(buffers.settings.vc_alloc_cycles), granted);
         }
         let Self { forming, groups, trains, banks, sorting, .. } = self;
         if let Some(banks) = banks {
-            let (formed, starved) = (forming.due(tick), &mut groups[0].0);
-            let counts = &mut *buffers.counts;
-            let has_credit = |it: &Connection| it.has_credit(counts);
+            let (formed, starved) = (forming.due(tick), &mut groups[0]);
             if !starved.is_empty() {
-                partition(starved, formed, has_credit);
+                partition(starved, formed, |&id| buffers.hops[id].has_credit(&buffers.counts));
             }
-            let mut unseen = formed.len();
-            while let Some(index) = formed[..unseen].iter().rposition(|it| !has_credit(it)) {
-                starved.push(formed.swap_remove(index));
-                unseen = index;
-            }
-            banks.admit(formed, counts);
+            banks.admit(formed, starved, &mut buffers.hops.records, &mut buffers.counts);
             return formed.clear();
         }
         if let Some(trains) = trains.as_mut().filter(|it| it.calls_again(tick)) {
             for group in &mut groups.0 {
-                trains.select(tick, &group.0, sorting, buffers);
-                std::mem::swap(&mut group.0, sorting);
+                trains.select(tick, group, sorting, buffers);
+                std::mem::swap(group, sorting);
                 sorting.clear();
             }
         }
@@ -104,7 +97,7 @@ impl Switch {
             return;
         }
         let (is_one_group, active) = match &mut groups.0[..] {
-            [only] if only.0.len() <= 2 * GROUP_CONNECTIONS => (true, &mut only.0),
+            [only] if only.len() <= 2 * GROUP_CONNECTIONS => (true, only),
             _ => (false, sorting),
         };
         match trains {
@@ -126,8 +119,8 @@ impl Switch {
     /// Goes over from lists to banks, or back. Every connection forms anew.
     pub fn change_over(&mut self, tick: Tick, buffers: &mut Buffers) {
         let formed = self.forming.due(tick);
-        formed.extend(self.groups.0.drain(..).flat_map(|group| group.0));
-        (self.groups, self.group_shift) = (Table(vec![Table::default()]), u32::BITS - 1);
+        formed.extend(self.groups.0.drain(..).flatten());
+        (self.groups, self.group_shift) = (Table(vec![Vec::new()]), u32::BITS - 1);
         let diagonals =
             self.options.as_mut().map_or(Records::of_mut(&mut []), |it| &mut it.diagonals);
         if let Some(banks) = self.banks.take() {
@@ -150,7 +143,7 @@ impl Switch {
     fn sort_into_groups(&mut self, buffers: &Buffers) {
         distribute(&self.sorting, &mut self.groups, self.group_shift, buffers);
         self.sorting.clear();
-        let connections: usize = self.groups.0.iter().map(|group| group.0.len()).sum();
+        let connections: usize = self.groups.0.iter().map(Vec::len).sum();
         let fitting = self.groups.0.len() * GROUP_CONNECTIONS;
         let too_many_groups = self.groups.0.len() > 1 && connections < fitting / 4;
         if too_many_groups || connections > fitting * 2 && self.options.is_none() {
@@ -163,15 +156,15 @@ impl Switch {
     pub fn run_trains(&mut self, tick: Tick, buffers: &mut Buffers) {
         let Self { trains, pointers, traversal, options, .. } = self;
         let Some(trains) = trains.as_mut().filter(|it| !it.is_empty()) else { return };
-        let Buffers { counts, ports, .. } = buffers;
+        let Buffers { hops, ports, .. } = &*buffers;
         if let Some(options) = options.as_mut().filter(|it| it.diagonals.are_used()) {
             let (connections, ticks) = trains.boarding();
-            for connection in connections {
-                options.diagonals[ports.links[connection.from.link].target].turn(tick, ticks);
+            for &id in connections {
+                options.diagonals[ports.links[hops[id].from.link].target].turn(tick, ticks);
             }
         }
-        trains.board(tick, counts, pointers, traversal);
-        trains.ride(tick, traversal, &mut self.forming);
+        trains.board(tick, buffers, pointers, traversal);
+        trains.ride(tick, &buffers.hops.records, traversal, &mut self.forming);
     }
 
     #[cold]
@@ -179,193 +172,90 @@ impl Switch {
         let routers = buffers.ports.routers() as usize;
         let shift =
             (routers * GROUP_CONNECTIONS / connections.max(1)).clamp(1, 2 * routers).ilog2();
-        let groups = vec![Table(Vec::new()); ((routers - 1) >> shift) + 1];
+        let groups = vec![Vec::new(); ((routers - 1) >> shift) + 1];
         if groups.len() != self.groups.0.len() {
             let old = std::mem::replace(&mut self.groups, Table(groups));
             self.group_shift = shift;
-            old.0.iter().for_each(|group| distribute(&group.0, &mut self.groups, shift, buffers));
+            old.0.iter().for_each(|group| distribute(group, &mut self.groups, shift, buffers));
         }
     }
 
-    /// Whether nothing could move in a group.
-    #[inline(always)]
-    pub fn is_idle(&self, group: u32, vc_allocation: &VcAllocation) -> bool {
-        self.groups[group].0.is_empty() && vc_allocation.hopefuls.is_empty()
-    }
-
-    /// Matches input ports to output ports in one group, and moves a flit for each match.
+    /// Matches input ports to output ports in one group, and moves a flit for each match. With
+    /// speculation, this tick's `hopefuls` then have a try, and those that are `granted` go on.
     #[inline]
     pub fn step(
         &mut self,
-        (now, tick): (Cycle, Tick),
-        group: u32,
-        vc_allocation: &mut VcAllocation,
+        ((now, tick), group): ((Cycle, Tick), u32),
+        [hopefuls, granted]: [&mut Vec<HopId>; 2],
         buffers: &mut Buffers,
         wires: &Wires,
         allocator: &mut Allocator,
     ) {
-        if self.options.as_ref().is_some_and(|options| options.matter(buffers)) {
-            return self.step_with_options(
-                (now, tick),
-                group,
-                vc_allocation,
-                buffers,
-                wires,
-                allocator,
+        let Self { groups, pointers, options, forming, traversal, .. } = self;
+        let (connections, pointers) = (&mut groups[group], &mut **pointers);
+        if let Some(options) = options.as_mut().filter(|options| options.matter(buffers)) {
+            let mut round = options.round((now, tick), pointers, buffers, wires);
+            round.allocate(connections, allocator);
+            if buffers.settings.speculative {
+                round.speculate([hopefuls, granted], connections, allocator);
+                forming.append(tick + Tick::from(buffers.settings.vc_alloc_cycles), granted);
+            }
+            let winners = options.winners(buffers).iter().copied();
+            return traversal.fill(
+                winners,
+                &mut buffers.hops.records,
+                &mut buffers.counts,
+                |_, _| {},
             );
         }
+        let Buffers { hops, counts, speedup, settings, .. } = buffers;
+        let step = Step {
+            connections,
+            hops: &mut hops.records,
+            counts,
+            pointers,
+            traversal,
+            kind: settings.allocator,
+        };
+        let (placed, admits) = (speedup.placed(), |hop: &Hop| wires.admits(now, hop.to));
         // Each arm is compiled by itself, so what is off costs nothing.
-        match (buffers.settings.allocator == AllocatorKind::Islip, self.links_can_refuse) {
-            (false, false) => self.step_plainly::<false>(group, buffers, allocator, |_| true),
-            (true, false) => self.step_plainly::<true>(group, buffers, allocator, |_| true),
-            (false, true) => {
-                self.step_plainly::<false>(group, buffers, allocator, |it| wires.admits(now, it.to))
-            }
-            (true, true) => {
-                self.step_plainly::<true>(group, buffers, allocator, |it| wires.admits(now, it.to))
-            }
+        match (speedup.is_none(), self.links_can_refuse) {
+            (true, false) => step.take(allocator, Crosspoint::without_speedup, |_| true),
+            (true, true) => step.take(allocator, Crosspoint::without_speedup, admits),
+            (false, false) => step.take(allocator, placed, |_| true),
+            (false, true) => step.take(allocator, placed, admits),
         }
     }
 
-    /// A step where the allocator is two ranks of round-robin arbiters.
+    /// Takes the connections that have just finished out of their group.
     #[inline(always)]
-    fn step_plainly<const IS_ISLIP: bool>(
-        &mut self,
-        group: u32,
-        buffers: &mut Buffers,
-        allocator: &mut Allocator,
-        link_admits: impl Fn(&Connection) -> bool,
-    ) {
-        let (connections, pointers) = (&mut *self.groups[group], &mut *self.pointers);
-        let counts = &mut *buffers.counts;
-        let wins = match IS_ISLIP {
-            true => outputs_first(connections, pointers, counts, allocator, link_admits),
-            false => inputs_first(connections, pointers, counts, allocator, link_admits),
-        };
-        self.traversal.fill(wins.map(|win| Spot(win.bidder)), connections, counts, move |winner| {
-            Pointers::pass(pointers, winner.at);
-        });
-    }
-
-    #[inline(never)]
-    fn step_with_options(
-        &mut self,
-        (now, tick): (Cycle, Tick),
-        group: u32,
-        vc_allocation: &mut VcAllocation,
-        buffers: &mut Buffers,
-        wires: &Wires,
-        allocator: &mut Allocator,
-    ) {
-        let (Some(options), connections) = (&mut self.options, &mut self.groups[group]) else {
-            return;
-        };
-        let mut round = options.round((now, tick), &mut self.pointers, buffers, wires);
-        round.allocate(connections, allocator);
-        if buffers.settings.speculative {
-            round.speculate(vc_allocation, connections, allocator);
-            self.forming.append(
-                tick + Tick::from(buffers.settings.vc_alloc_cycles),
-                &mut vc_allocation.granted,
-            );
-        }
-        let winners = options.winners(connections, &buffers.settings).iter().copied();
-        self.traversal.fill(winners, connections, &mut buffers.counts, |_| {});
-    }
-
-    /// Moves the connections that have just finished out of their group.
-    #[inline(always)]
-    pub fn collect_finished(&mut self, group: u32, settings: &RouterSettings) {
-        self.traversal.collect_finished(&mut self.groups[group], settings.output_speedup > 1);
+    pub fn drop_finished(&mut self, group: u32, hops: &Records<Hop>) {
+        retain(&mut self.groups[group], |id| !hops[id].is_finished());
     }
 
     pub fn prefetch(&self) {
         prefetch(&self.pointers.0);
         self.banks.iter().for_each(|banks| banks.prefetch());
-        self.groups.0.iter().for_each(|group| prefetch(&group.0));
+        self.groups.0.iter().for_each(|group| prefetch(group));
     }
 
     /// The connections whose credits are up to date. Those of a train or a bank are sure of their next,
     /// and may have spent it ahead.
-    pub fn contenders(&self) -> impl Iterator<Item = &Connection> {
-        self.groups.0.iter().flat_map(|group| &group.0).chain(self.forming.iter())
+    pub fn contenders(&self) -> impl Iterator<Item = HopId> {
+        self.groups.0.iter().flatten().chain(&self.stuck).chain(self.forming.iter()).copied()
     }
 
     /// Every connection.
-    pub fn connections(&self) -> impl Iterator<Item = &Connection> {
+    pub fn connections(&self) -> impl Iterator<Item = HopId> {
         let banked = self.banks.iter().flat_map(|banks| banks.connections());
         self.contenders().chain(self.trains.iter().flat_map(Trains::connections)).chain(banked)
     }
 }
 
 #[inline]
-fn distribute(
-    new: &[Connection],
-    groups: &mut Records<Table<Connection>>,
-    shift: u32,
-    buffers: &Buffers,
-) {
-    let links = &*buffers.ports.links;
-    for connection in new {
-        let group = &mut groups[links[connection.from.link].target >> shift];
-        group.0.extend_from_slice(std::slice::from_ref(connection));
+fn distribute(new: &[HopId], groups: &mut Records<Vec<HopId>>, shift: u32, buffers: &Buffers) {
+    let (links, hops) = (&*buffers.ports.links, &*buffers.hops.records);
+    for &id in new {
+        groups[links[hops[id].from.link].target >> shift].push(id);
     }
-}
-
-/// The separable allocator.
-#[inline(never)]
-fn inputs_first<'a>(
-    connections: &Records<Connection>,
-    last: &Records<Pointers>,
-    counts: &Records<Counts>,
-    allocator: &'a mut Allocator,
-    link_admits: impl Fn(&Connection) -> bool,
-) -> Wins<'a> {
-    let picks = allocator.first.decide(requests(connections, counts, link_admits, |spot, it| {
-        input_bid(spot, it.at, last)
-    }));
-    allocator.second.decide(picks.map(|win| {
-        let at = connections[Spot(win.bidder)].at;
-        Bid::new(at.output, at.at_output.priority_after(last[at.output].as_output), win.bidder)
-    }))
-}
-
-/// One iteration of iSLIP.
-#[inline(never)]
-fn outputs_first<'a>(
-    connections: &Records<Connection>,
-    last: &Records<Pointers>,
-    counts: &Records<Counts>,
-    allocator: &'a mut Allocator,
-    link_admits: impl Fn(&Connection) -> bool,
-) -> Wins<'a> {
-    let grants = allocator.first.decide(requests(connections, counts, link_admits, |spot, it| {
-        let at = it.at;
-        let last_winner = last[at.output].as_output.with_vc_of(last[at.input].as_input);
-        Bid::new(at.output, at.at_output.priority_after(last_winner), spot)
-    }));
-    allocator
-        .second
-        .decide(grants.map(|win| input_bid(win.bidder, connections[Spot(win.bidder)].at, last)))
-}
-
-/// A bid from each connection, which stands if there is a flit to move and room for it.
-#[inline(always)]
-fn requests(
-    connections: &Records<Connection>,
-    counts: &Records<Counts>,
-    link_admits: impl Fn(&Connection) -> bool,
-    bid: impl Fn(u32, &Connection) -> Bid,
-) -> impl ExactSizeIterator<Item = Bid> {
-    connections.spotted().map(move |(Spot(spot), it)| {
-        bid(spot, it)
-            .only_if(it.has_flit(counts))
-            .only_if(it.has_credit(counts))
-            .only_if(link_admits(it))
-    })
-}
-
-#[inline(always)]
-fn input_bid(spot: u32, at: Crosspoint, last: &Records<Pointers>) -> Bid {
-    Bid::new(at.input, at.at_input.priority_after(last[at.input].as_input), spot)
 }

@@ -6,16 +6,14 @@ use rustc_hash::FxHashMap;
 use super::allocator::{Allocator, End, Request};
 use super::buffers::Buffers;
 use super::clock::Tick;
-use super::connection::Connection;
 use super::crosspoint::Crosspoint;
 use super::diagonals::{Diagonal, diagonals};
-use super::packets::Handle;
+use super::hops::{Hop, HopId};
 use super::pointers::Pointers;
-use super::vc_allocation::VcAllocation;
-use super::{AllocatorKind, Arbitration, RouterSettings};
+use super::{AllocatorKind, Arbitration};
 use crate::link::wires::Wires;
-use crate::table::{Picker, Records, Spot, Table, partition};
-use crate::units::{Cycle, LinkId};
+use crate::table::{Picker, Records, Table, partition};
+use crate::units::Cycle;
 
 #[derive(Debug)]
 pub(super) struct SwitchOptions {
@@ -25,9 +23,9 @@ pub(super) struct SwitchOptions {
     /// By output lane, whether its connection holds its way through the switch.
     holding: Table<bool>,
     /// This cycle's.
-    winners: Vec<Spot>,
-    sorted: Vec<Spot>,
-    lucky: FxHashMap<Handle, bool>,
+    winners: Vec<HopId>,
+    sorted: Vec<HopId>,
+    lucky: FxHashMap<HopId, bool>,
 }
 
 impl SwitchOptions {
@@ -71,22 +69,15 @@ impl SwitchOptions {
     }
 
     /// This cycle's winners, in the order in which their flits queue for the links.
-    pub fn winners(
-        &mut self,
-        connections: &Records<Connection>,
-        settings: &RouterSettings,
-    ) -> &[Spot] {
+    pub fn winners(&mut self, Buffers { hops, settings, speedup, .. }: &Buffers) -> &[HopId] {
         let Self { winners, sorted, holding, .. } = self;
         if settings.hold_switch {
-            for connection in winners.iter().map(|&spot| &connections[spot]) {
-                let goes_on = connection.next_flit.wrapping_add(1) != connection.end_flit;
-                holding[connection.to.lane] = goes_on;
-            }
+            winners.iter().for_each(|&id| holding[hops[id].to.lane] = hops[id].flits_left() > 1);
         }
         sorted.clear();
         for part in 0..settings.output_speedup - 1 {
-            partition(winners, sorted, |&spot| {
-                connections[spot].at.output % settings.output_speedup == part
+            partition(winners, sorted, |&id| {
+                speedup.finder()(id, &hops[id]).output % settings.output_speedup == part
             });
         }
         if sorted.is_empty() {
@@ -110,7 +101,7 @@ pub(super) struct Round<'a> {
 impl Round<'_> {
     /// Decides among the connections. Those that hold their way go first.
     #[inline(always)]
-    pub fn allocate(&mut self, connections: &Records<Connection>, allocator: &mut Allocator) {
+    pub fn allocate(&mut self, connections: &[HopId], allocator: &mut Allocator) {
         allocator.restart();
         self.options.winners.clear();
         let Self { now, wires, buffers, .. } = *self;
@@ -132,18 +123,18 @@ impl Round<'_> {
     /// A connection that holds its way moves whenever its link is free, and leaves the pointers alone.
     /// One without a flit or a credit loses its hold.
     #[inline(never)]
-    fn keep_holds(&mut self, connections: &Records<Connection>, allocator: &mut Allocator) {
+    fn keep_holds(&mut self, connections: &[HopId], allocator: &mut Allocator) {
         let Self { now, buffers, wires, .. } = *self;
         let SwitchOptions { holding, winners, .. } = self.options;
-        for (spot, connection) in connections.spotted() {
-            let holds = &mut holding[connection.to.lane];
+        for (id, hop) in connections.iter().map(|&id| (id, &buffers.hops[id])) {
+            let holds = &mut holding[hop.to.lane];
             if !*holds {
                 continue;
             }
-            *holds = connection.has_flit(&buffers.counts) & is_let_in(connection, buffers, wires);
+            *holds = hop.has_flit(&buffers.counts) & is_let_in(hop, buffers, wires);
             if *holds {
-                allocator.grant(by_turns(connection.at, spot, self.pointers));
-                winners.extend(wires.is_free(now, connection.to.link).then_some(spot));
+                allocator.grant(by_turns(buffers.speedup.finder()(id, hop), id, self.pointers));
+                winners.extend(wires.is_free(now, hop.to.link).then_some(id));
             }
         }
     }
@@ -151,48 +142,60 @@ impl Round<'_> {
     #[inline(never)]
     fn contest(
         &mut self,
-        connections: &Records<Connection>,
+        connections: &[HopId],
         allocator: &mut Allocator,
-        may_ask: impl Fn(&Connection) -> bool,
+        may_ask: impl Fn(&Hop) -> bool,
     ) {
-        let Buffers { counts, packets, .. } = self.buffers;
+        let buffers @ Buffers { counts, hops, speedup, .. } = self.buffers;
         let counts = &**counts;
-        let asks = connections.spotted().map(|(asker, it)| {
-            let is_ready = it.has_flit(counts) & it.has_credit(counts) & may_ask(it);
-            Ask { at: it.at, from_link: it.from.link, asker, is_ready }
-        });
-        self.request(asks, &mut allocator.requests);
-        let grants = allocator.allocate(|spot| packets.offer(connections[spot].packet).created);
+        let is_ready = |hop: &Hop| hop.has_flit(counts) & hop.has_credit(counts) & may_ask(hop);
+        match speedup.is_none() {
+            true => self.request(
+                connections,
+                (Crosspoint::without_speedup, is_ready),
+                &mut allocator.requests,
+            ),
+            false => {
+                self.request(connections, (speedup.placed(), is_ready), &mut allocator.requests)
+            }
+        }
+        let grants = allocator.allocate(|id| buffers.offer(id).created);
         for (grants, moves_pointers) in grants.into_iter().zip([true, false]) {
             let pointers = &mut *self.pointers;
             self.options.winners.extend(grants.iter().map(|&Request { asker, .. }| {
-                pass(pointers, connections[asker].at, moves_pointers);
+                pass(pointers, speedup.finder()(asker, &hops[asker]), moves_pointers);
                 asker
             }));
         }
     }
 
-    /// Appends a request for each of the `asks` that is ready.
+    /// Appends a request for each of the `askers` that is ready.
     #[inline(always)]
-    fn request(&mut self, asks: impl ExactSizeIterator<Item = Ask>, requests: &mut Vec<Request>) {
+    fn request(
+        &mut self,
+        askers: &[HopId],
+        (cross, is_ready): (impl Fn(HopId, &Hop) -> Crosspoint, impl Fn(&Hop) -> bool),
+        requests: &mut Vec<Request>,
+    ) {
         let (pointers, diagonals) = (&*self.pointers, &mut *self.options.diagonals);
-        let (links, tick) = (&*self.buffers.ports.links, self.tick);
-        Picker::fill([requests], asks.len(), |[requests]| {
-            if !diagonals.are_used() {
-                return asks.for_each(|it| {
-                    requests.keep_if(it.is_ready, by_turns(it.at, it.asker, pointers))
-                });
+        let Buffers { ports, hops, .. } = self.buffers;
+        let (links, hops, tick) = (&*ports.links, &*hops.records, self.tick);
+        let asks = askers.iter().map(|&id| (id, &hops[id], cross(id, &hops[id])));
+        let mut requests = Picker::new(requests, askers.len());
+        if !diagonals.are_used() {
+            for (asker, hop, at) in asks {
+                requests.keep_if(is_ready(hop), by_turns(at, asker, pointers));
             }
-            for Ask { at, from_link, asker, is_ready } in asks {
-                let diagonal = &mut diagonals[links[from_link].target];
-                diagonal.turn(tick, is_ready.into());
-                let cell = diagonal.priority(tick, at.at_output.port(), at.output);
-                let priority = at.at_input.priority_within(cell, pointers[at.input].as_input);
-                let [input, output] =
-                    [at.input, at.output].map(|arbiter| End { arbiter, priority });
-                requests.keep_if(is_ready, Request { input, output, asker });
-            }
-        });
+            return;
+        }
+        for (asker, hop, at) in asks {
+            let (diagonal, is_ready) = (&mut diagonals[links[hop.from.link].target], is_ready(hop));
+            diagonal.turn(tick, is_ready.into());
+            let cell = diagonal.priority(tick, at.at_output.port(), at.output);
+            let priority = at.at_input.priority_within(cell, pointers[at.input].as_input);
+            let [input, output] = [at.input, at.output].map(|arbiter| End { arbiter, priority });
+            requests.keep_if(is_ready, Request { input, output, asker });
+        }
     }
 
     /// Offers what is left of the switch to the heads that asked for a VC in this cycle. One that
@@ -200,48 +203,35 @@ impl Round<'_> {
     #[inline(never)]
     pub fn speculate(
         &mut self,
-        VcAllocation { hopefuls, granted, .. }: &mut VcAllocation,
-        connections: &mut Table<Connection>,
+        [hopefuls, granted]: [&mut Vec<HopId>; 2],
+        connections: &mut Vec<HopId>,
         allocator: &mut Allocator,
     ) {
         let Self { now, buffers, wires, .. } = *self;
-        let asks = hopefuls.drain(..).map(|way| Ask {
-            at: buffers.speedup.crosspoint(way),
-            from_link: way.from_link,
-            asker: way.packet,
-            is_ready: wires.is_free(now, way.to_link),
-        });
-        self.request(asks, &mut allocator.requests);
+        let is_ready = |hop: &Hop| wires.is_free(now, hop.to.link);
+        self.request(hopefuls, (buffers.speedup.finder(), is_ready), &mut allocator.requests);
+        hopefuls.clear();
         let SwitchOptions { lucky, winners, .. } = self.options;
         lucky.clear();
-        let grants = allocator.allocate(|packet| buffers.packets.offer(packet).created);
+        let grants = allocator.allocate(|id| buffers.offer(id).created);
         for (grants, moves_pointers) in grants.into_iter().zip([true, false]) {
             lucky.extend(grants.iter().map(|it| (it.asker, moves_pointers)));
         }
-        granted.retain(|connection| {
-            let won =
-                lucky.get(&connection.packet).filter(|_| is_let_in(connection, buffers, wires));
+        granted.retain(|&id| {
+            let hop = &buffers.hops[id];
+            let won = lucky.get(&id).filter(|_| is_let_in(hop, buffers, wires));
             let Some(&moves_pointers) = won else { return true };
-            pass(self.pointers, connection.at, moves_pointers);
-            winners.push(Records::<Connection>::spot(connections.0.len()));
-            connections.0.push(*connection);
+            pass(self.pointers, buffers.speedup.finder()(id, hop), moves_pointers);
+            winners.push(id);
+            connections.push(id);
             false
         });
     }
 }
 
-/// A connection or a speculating head that asks for the switch if it is ready.
-#[derive(Debug, Clone, Copy)]
-struct Ask {
-    at: Crosspoint,
-    from_link: LinkId,
-    asker: Spot,
-    is_ready: bool,
-}
-
 /// A request with the priorities of round-robin arbiters.
 #[inline(always)]
-fn by_turns(at: Crosspoint, asker: Spot, pointers: &Records<Pointers>) -> Request {
+fn by_turns(at: Crosspoint, asker: HopId, pointers: &Records<Pointers>) -> Request {
     let (last_output, last_input) = (pointers[at.input].as_input, pointers[at.output].as_output);
     Request {
         input: End { arbiter: at.input, priority: at.at_input.priority_after(last_output) },
@@ -266,6 +256,6 @@ fn pass(pointers: &mut Records<Pointers>, winner: Crosspoint, moves_pointers: bo
 
 /// Whether flow control lets a flit into the connection's output VC.
 #[inline(always)]
-fn is_let_in(connection: &Connection, buffers: &Buffers, wires: &Wires) -> bool {
+fn is_let_in(connection: &Hop, buffers: &Buffers, wires: &Wires) -> bool {
     connection.has_credit(&buffers.counts) & !wires.is_stopped(connection.to.lane)
 }

@@ -10,8 +10,8 @@ use std::hint::select_unpredictable;
 use super::RouterSettings;
 use super::buffers::Buffers;
 use super::clock::Tick;
-use super::connection::Connection;
 use super::demand::{Claims, Demand};
+use super::hops::{Hop, HopId};
 use super::lanes::Counts;
 use super::pointers::Pointers;
 use super::traversal::Traversal;
@@ -80,9 +80,9 @@ struct Plan {
 pub(crate) struct Trains {
     foresight: Foresight,
     plan: Plan,
-    boarding: Vec<Connection>,
+    boarding: Vec<HopId>,
     /// The connections, as they will be at the end, by the tick in which their last flits move.
-    riding: Calendar<Connection>,
+    riding: Calendar<HopId>,
     /// Their lanes, from `first_riding` on.
     lanes: Moves,
     first_riding: usize,
@@ -133,8 +133,8 @@ impl Trains {
     pub fn select(
         &mut self,
         tick: Tick,
-        candidates: &[Connection],
-        others: &mut Vec<Connection>,
+        candidates: &[HopId],
+        others: &mut Vec<HopId>,
         buffers: &mut Buffers,
     ) {
         let is_outdated = self.plan.packet_flits < buffers.longest_packet_flits;
@@ -145,7 +145,10 @@ impl Trains {
             self.plan = self.foresight.plan(buffers.longest_packet_flits);
         }
         let boarded = self.boarding.len();
-        let (state, lists) = ((&*buffers.demand.0, &*buffers.counts), [others, &mut self.boarding]);
+        let (state, lists) = (
+            (&*buffers.hops.records, &*buffers.demand.0, &*buffers.counts),
+            [others, &mut self.boarding],
+        );
         match self.plan.is_whole {
             true => select::<true>(candidates, self.plan.flits, state, lists),
             false => select::<false>(candidates, self.plan.flits, state, lists),
@@ -163,7 +166,7 @@ impl Trains {
     }
 
     /// The connections that were selected, and the length of their trains.
-    pub fn boarding(&self) -> (&[Connection], u32) {
+    pub fn boarding(&self) -> (&[HopId], u32) {
         (&self.boarding, self.plan.flits)
     }
 
@@ -172,22 +175,24 @@ impl Trains {
     pub(super) fn board(
         &mut self,
         tick: Tick,
-        counts: &mut Records<Counts>,
+        Buffers { hops, counts, speedup, .. }: &mut Buffers,
         pointers: &mut Records<Pointers>,
         traversal: &mut Traversal,
     ) {
         let (Moves { to, from }, flits) = (&mut self.lanes, self.plan.flits);
+        let (hops, counts, cross) = (&mut *hops.records, &mut **counts, speedup.finder());
         let (count, boarding) = (self.boarding.len(), &mut self.boarding);
-        Picker::fill([&mut traversal.announcing], count, |[announcing]| {
-            Picker::fill([to, from], count, |[to, from]| {
-                for connection in &mut *boarding {
-                    announcing.keep_if(connection.advance(flits, counts), connection.packet);
-                    to.push(connection.to.lane);
-                    from.push(connection.from.lane);
-                    Pointers::pass(pointers, connection.at);
-                }
-            });
-        });
+        let mut announcing = Picker::new(&mut traversal.announcing, count);
+        let mut to = Picker::new(to, count);
+        let mut from = Picker::new(from, count);
+        for &id in &*boarding {
+            let connection = &mut hops[id];
+            announcing.keep_if(connection.advance(flits, counts), id);
+            to.push(connection.to.lane);
+            from.push(connection.from.lane);
+            Pointers::pass(pointers, cross(id, connection));
+        }
+        drop((announcing, to, from));
         self.riding.skip_to(tick);
         self.riding.append(tick + Tick::from(flits) - 1, boarding);
     }
@@ -198,8 +203,9 @@ impl Trains {
     pub fn ride(
         &mut self,
         tick: Tick,
+        hops: &Records<Hop>,
         traversal: &mut Traversal,
-        forming: &mut Calendar<Connection>,
+        forming: &mut Calendar<HopId>,
     ) {
         let (are_partial, ending) = (self.are_partial(), self.riding.due(tick));
         traversal.moves.to.extend_from_slice(&self.lanes.to[self.first_riding..]);
@@ -207,7 +213,9 @@ impl Trains {
         self.first_riding += ending.len();
         if are_partial {
             forming.extend(tick + 1, |going_on| {
-                split(ending.iter(), [going_on, &mut traversal.finished], Connection::is_finished);
+                split(ending.iter().copied(), [going_on, &mut traversal.finished], |id| {
+                    hops[id].is_finished()
+                });
             });
             ending.clear();
         } else {
@@ -221,20 +229,21 @@ impl Trains {
     }
 
     /// The connections that are on a train.
-    pub fn connections(&self) -> impl Iterator<Item = &Connection> {
-        self.riding.iter()
+    pub fn connections(&self) -> impl Iterator<Item = HopId> {
+        self.riding.iter().copied()
     }
 }
 
 #[inline(never)]
 fn select<const IS_WHOLE: bool>(
-    candidates: &[Connection],
+    candidates: &[HopId],
     flits: u32,
-    (claims, counts): (&Records<Claims>, &Records<Counts>),
-    lists: [&mut Vec<Connection>; 2],
+    (hops, claims, counts): (&Records<Hop>, &Records<Claims>, &Records<Counts>),
+    lists: [&mut Vec<HopId>; 2],
 ) {
-    split(candidates.iter(), lists, |it| {
-        let mut ready = it.end_flit.wrapping_sub(it.next_flit).min(counts[it.to.lane].credits);
+    split(candidates.iter().copied(), lists, |id| {
+        let it = &hops[id];
+        let mut ready = it.flits_left().min(counts[it.to.lane].credits);
         if !IS_WHOLE {
             ready = ready.min(counts[it.from.lane].arrived_flits.wrapping_sub(it.next_flit));
         }

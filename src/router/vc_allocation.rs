@@ -1,136 +1,191 @@
 //! VC allocation: input VCs against output VCs.
 
+use std::hint::select_unpredictable;
+
 use super::allocator::{Allocator, End, Request};
-use super::arbiter::{Arbiters, Bid, Seat, Wins};
 use super::buffers::Buffers;
 use super::clock::Tick;
-use super::connection::Connection;
-use super::crosspoint::{Crosspoint, Way};
 use super::diagonals::{Diagonal, diagonals};
-use super::lanes::Turns;
-use super::packets::{Handle, Packet, Suitor};
-use super::ports::Link;
+use super::grants::{Grants, Verdicts};
+use super::hops::{Hop, HopId, Suitor};
+use super::suitor::pick_from;
 use super::{AllocatorKind, Arbitration, Buffering};
-use crate::link::lane::{LaneId, LaneRef};
-use crate::table::{Picker, Records, Spot, Table, hint, partition};
+use crate::link::lane::LaneId;
+use crate::table::{Picker, Records, Table, hint, pick};
 use crate::units::VcMask;
-
-/// The tables of up to this many lanes stay near enough in the cache.
-const CACHED_LANES: usize = 1 << 13;
-
-/// A packet, and a lane of the link that it wants.
-type Pick = (Handle, LaneId);
 
 #[derive(Debug)]
 pub(crate) struct VcAllocation {
-    /// Whether each input has one suitor, which picks by itself, and outputs go round-robin.
-    is_plain: bool,
+    /// The allocator, if it is two ranks of round-robin arbiters and each input has one suitor.
+    pub plain_kind: Option<AllocatorKind>,
     diagonals: Table<Diagonal>,
-    picks: Vec<Pick>,
-    contested: Vec<Pick>,
-    /// This cycle's grants.
-    pub granted: Vec<Connection>,
-    /// With speculation, the suitors that asked in this cycle, granted or not.
-    pub hopefuls: Vec<Way>,
+    /// By suitor, the VCs that it wants, open or not.
+    asked: Vec<VcMask>,
+    contested: Vec<HopId>,
+    /// With speculation, the suitors that asked in this tick, granted or not.
+    pub hopefuls: Vec<HopId>,
 }
 
 impl VcAllocation {
     pub fn new(Buffers { settings, ports, .. }: &Buffers) -> Self {
-        let is_plain = settings.allocator == AllocatorKind::Separable
+        let is_plain = settings.allocator != AllocatorKind::Wavefront
+            && settings.iterations == 1
             && settings.arbitration == Arbitration::RoundRobin
             && settings.buffering == Buffering::Fifo;
         Self {
-            is_plain,
+            plain_kind: is_plain.then_some(settings.allocator),
             diagonals: diagonals(settings, ports, [settings.vcs; 2]),
-            picks: Vec::new(),
+            asked: Vec::new(),
             contested: Vec::new(),
-            granted: Vec::new(),
             hopefuls: Vec::new(),
         }
     }
 
+    /// Decides who of the `suitors` gets a VC.
     #[inline(always)]
-    pub fn allocate(
+    pub fn allocate<const SINGLE: bool>(
         &mut self,
-        tick: Tick,
-        suitors: &[Handle],
+        (tick, suitors): (Tick, &[HopId]),
         buffers: &mut Buffers,
         allocator: &mut Allocator,
+        [granted, losers]: Verdicts<'_>,
     ) {
-        if buffers.lanes.0.len() > CACHED_LANES {
-            hint_records(suitors, buffers, allocator.second.scratch());
+        if SINGLE && let &[only] = suitors {
+            let suitor = || buffers.hops[only].suitor();
+            let open = if buffers.counts_room {
+                suitor().open_vcs(buffers)
+            } else {
+                suitor().free_vcs(buffers)
+            };
+            if open.is_empty() {
+                return losers.push(only);
+            }
+            Grants::new(buffers).grant_best(only, open);
+            return granted.push(only);
         }
-        if buffers.settings.speculative {
-            self.list_hopefuls(suitors, buffers);
+        if buffers.is_large() {
+            hint_records(suitors, buffers, allocator.first.scratch());
         }
-        if !(buffers.counts_room || buffers.has_finite_queues()) {
-            return self.allocate_with(tick, suitors, buffers, allocator, |suitor, buffers| {
-                let free = suitor.free_vcs(buffers);
-                (suitor.pick(free, buffers), !free.is_empty())
-            });
+        if !(SINGLE || buffers.speedup.is_none()) {
+            buffers.speedup.place(suitors, &buffers.hops.records);
         }
-        self.allocate_with(tick, suitors, buffers, allocator, |suitor, buffers| {
-            let pick = suitor.first_open(buffers);
-            (pick.unwrap_or(0), pick.is_some())
-        });
+        if !SINGLE && buffers.settings.speculative {
+            let is_hopeful = |id: &&HopId| buffers.hops[**id].suitor().has_open_vc(buffers);
+            self.hopefuls.extend(suitors.iter().filter(is_hopeful));
+        }
+        match buffers.counts_room || !SINGLE && buffers.has_finite_queues() {
+            true => self.allocate_by_room((tick, suitors), buffers, allocator, [granted, losers]),
+            false => {
+                self.allocate_free::<SINGLE>((tick, suitors), buffers, allocator, [granted, losers])
+            }
+        }
+    }
+
+    /// The same where a free VC may not be open. For this tick, suitors ask only for those that are.
+    #[inline(never)]
+    fn allocate_by_room(
+        &mut self,
+        (tick, suitors): (Tick, &[HopId]),
+        buffers: &mut Buffers,
+        allocator: &mut Allocator,
+        [granted, losers]: Verdicts<'_>,
+    ) {
+        let before = granted.len();
+        self.asked.clear();
+        self.asked.extend(suitors.iter().map(|&id| {
+            let open = buffers.hops[id].suitor().open_vcs(buffers);
+            std::mem::replace(&mut buffers.hops[id].vcs, open)
+        }));
+        self.allocate_free::<false>((tick, suitors), buffers, allocator, [&mut *granted, losers]);
+        for (&id, &asked) in suitors.iter().zip(&self.asked) {
+            let hop = &mut buffers.hops[id];
+            hop.vcs = select_unpredictable(hop.lacks_vc(), asked, hop.vcs);
+        }
         if buffers.has_finite_queues() {
-            self.granted.iter().for_each(|connection| buffers.take_receive_place(connection));
+            granted[before..].iter().for_each(|&id| buffers.take_receive_place(id));
         }
+    }
+
+    #[inline(always)]
+    fn allocate_free<const SINGLE: bool>(
+        &mut self,
+        (tick, suitors): (Tick, &[HopId]),
+        buffers: &mut Buffers,
+        allocator: &mut Allocator,
+        [granted, losers]: Verdicts<'_>,
+    ) {
+        if self.plain_kind == Some(AllocatorKind::Separable) {
+            return Grants::new(buffers).inputs_first(
+                suitors,
+                &mut allocator.first,
+                [granted, losers],
+            );
+        } else if !SINGLE && self.plain_kind.is_none() {
+            return self.allocate_with_options(
+                (tick, suitors),
+                buffers,
+                allocator,
+                [granted, losers],
+            );
+        }
+        let (first, contested, scratch) =
+            (granted.len(), &mut self.contested, allocator.first.scratch());
+        Grants::new(buffers).sort_out(suitors, scratch, [&mut *granted, contested]);
+        if !contested.is_empty() {
+            Grants::new(buffers).outputs_first(contested, scratch, [&mut *granted, losers]);
+            contested.clear();
+        }
+        Grants::new(buffers).grant_all(&granted[first..]);
     }
 
     #[inline(never)]
-    fn list_hopefuls(&mut self, suitors: &[Handle], buffers: &Buffers) {
-        for &packet in suitors {
-            let suitor = &buffers.packets[packet].suitor;
-            let Suitor { at, link: to_link, seat, .. } = *suitor;
-            let way = Way { from_link: at.link, to_link, seat, packet };
-            self.hopefuls.extend(suitor.first_open(buffers).map(|_| way));
-        }
-    }
-
-    /// `pick` gives the lane that a suitor likes best, and whether any is open.
-    #[inline(always)]
-    fn allocate_with(
+    fn allocate_with_options(
         &mut self,
-        tick: Tick,
-        suitors: &[Handle],
+        (tick, suitors): (Tick, &[HopId]),
         buffers: &mut Buffers,
         allocator: &mut Allocator,
-        pick: impl Fn(&Suitor, &Buffers) -> (LaneId, bool),
+        [granted, losers]: Verdicts<'_>,
     ) {
-        if self.is_plain {
-            let wins = contest(suitors, buffers, &mut allocator.second, pick);
-            let picks = wins.map(|win| (Spot(win.bidder), win.arbiter));
-            return grant::<true>(picks, buffers, &mut self.granted);
+        let (first, vcs) = (granted.len(), buffers.settings.vcs);
+        // In a multi-queue buffer a suitor also has rivals in its own lane.
+        match buffers.settings.buffering {
+            Buffering::Damq => self.contested.extend_from_slice(suitors),
+            Buffering::Fifo => {
+                let lists = [&mut *granted, &mut self.contested];
+                Grants::new(buffers).sort_out(suitors, allocator.first.scratch(), lists);
+            }
         }
-        let Self { picks, contested, .. } = self;
-        sort_out(suitors, buffers, allocator.first.scratch(), [picks, contested], pick);
         if self.diagonals.are_used() {
-            self.pick_by_diagonals(tick, buffers);
+            // A wavefront gives a suitor without a rival the first VC that it comes to.
+            for &id in &granted[first..] {
+                let suitor = &buffers.hops[id].suitor();
+                let priority =
+                    wavefront(&mut self.diagonals, tick, suitor, buffers)(suitor.link * vcs);
+                let vc = pick_from(priority + 1, suitor.free_vcs(buffers), vcs);
+                Grants::new(buffers).grant::<true>(id, suitor.link * vcs + vc);
+            }
+        } else {
+            Grants::new(buffers).grant_all(&granted[first..]);
         }
         if !self.contested.is_empty() {
-            self.settle_contests(tick, buffers, allocator);
-        }
-        grant::<true>(self.picks.iter().copied(), buffers, &mut self.granted);
-        self.picks.clear();
-    }
-
-    /// A wavefront gives a suitor without a rival the first VC that it comes to.
-    #[inline(never)]
-    fn pick_by_diagonals(&mut self, tick: Tick, buffers: &Buffers) {
-        for (packet, lane) in &mut self.picks {
-            let suitor = &buffers.packets[*packet].suitor;
-            let first = buffers.lane_of(suitor.link, 0).lane;
-            let priority = wavefront(&mut self.diagonals, tick, suitor, buffers)(first);
-            *lane = suitor.pick_from(priority + 1, suitor.open_vcs(buffers), buffers);
+            self.settle_contests(tick, buffers, allocator, granted);
+            pick(losers, &self.contested, |&id| buffers.hops[id].lacks_vc());
+            self.contested.clear();
         }
     }
 
-    /// Adds the winners among the `contested` to the `picks`.
-    #[inline(never)]
-    fn settle_contests(&mut self, tick: Tick, buffers: &mut Buffers, allocator: &mut Allocator) {
-        for (asker, pick) in self.contested.drain(..) {
-            let suitor = &buffers.packets[asker].suitor;
+    /// Grants VCs to the winners among the `contested`.
+    #[inline(always)]
+    fn settle_contests(
+        &mut self,
+        tick: Tick,
+        buffers: &mut Buffers,
+        allocator: &mut Allocator,
+        granted: &mut Vec<HopId>,
+    ) {
+        let (lanes, vcs) = (&*buffers.lanes, buffers.settings.vcs);
+        for &asker in &self.contested {
+            let suitor = &buffers.hops[asker].suitor();
             let request = |lane, [at_input, at_output]: [u32; 2]| Request {
                 input: End { arbiter: suitor.at.lane, priority: at_input },
                 output: End { arbiter: lane, priority: at_output },
@@ -139,46 +194,48 @@ impl VcAllocation {
             let by_turns = |lane| {
                 request(
                     lane,
-                    [suitor.input_priority(lane, buffers), suitor.output_priority(lane, buffers)],
+                    [suitor.input_priority(lane, lanes), suitor.output_priority(lane, lanes)],
                 )
             };
-            let open = suitor.open_vcs(buffers);
-            let lanes = open.iter().map(|vc| buffers.lane_of(suitor.link, vc).lane);
-            Picker::fill(
-                [&mut allocator.requests],
-                open.len() as usize,
-                |[requests]| match buffers.settings.allocator {
-                    AllocatorKind::Separable => requests.push(by_turns(pick)),
-                    AllocatorKind::Islip => lanes.for_each(|lane| requests.push(by_turns(lane))),
-                    AllocatorKind::Wavefront => {
-                        let priority = wavefront(&mut self.diagonals, tick, suitor, buffers);
-                        lanes
-                            .for_each(|lane| requests.push(request(lane, [priority(lane) + 1; 2])));
+            let (open, lane) = (suitor.free_vcs(buffers), |vc| suitor.link * vcs + vc);
+            if open.is_empty() {
+                continue;
+            }
+            let mut requests = Picker::new(&mut allocator.requests, vcs as usize);
+            match buffers.settings.allocator {
+                AllocatorKind::Separable => {
+                    requests.push(by_turns(lane(suitor.pick_vc(open, lanes, vcs))))
+                }
+                AllocatorKind::Islip => {
+                    open.iter().for_each(|vc| requests.push(by_turns(lane(vc))))
+                }
+                AllocatorKind::Wavefront => {
+                    let priority = wavefront(&mut self.diagonals, tick, suitor, buffers);
+                    for lane in open.iter().map(lane) {
+                        requests.push(request(lane, [priority(lane) + 1; 2]));
                     }
-                },
-            );
+                }
+            }
         }
         allocator.restart();
-        let [first, later] = allocator.allocate(|packet| buffers.packets.offer(packet).created);
-        let pick = |request: &Request| (request.asker, request.output.arbiter);
-        self.picks.extend(first.iter().map(pick));
-        if !later.is_empty() {
-            grant::<false>(later.iter().map(pick), buffers, &mut self.granted);
-        }
+        let [first, later] = allocator.allocate(|id| buffers.offer(id).created);
+        let mut grants = Grants::new(buffers);
+        first.iter().for_each(|it| grants.grant::<true>(it.asker, it.output.arbiter));
+        later.iter().for_each(|it| grants.grant::<false>(it.asker, it.output.arbiter));
+        granted.extend(first.iter().chain(later).map(|it| it.asker));
     }
 }
 
 /// Sends for what the suitors will need. The loops that use it are too long to wait for many at once.
 #[inline(never)]
-fn hint_records(suitors: &[Handle], buffers: &Buffers, arbiters: &Records<u64>) {
-    let (packets, turns) = (&*buffers.packets.records, &*buffers.turns);
-    let (free, links, vcs) = (&*buffers.free, &*buffers.ports.links, buffers.settings.vcs);
-    for &Suitor { at, link, .. } in suitors.iter().map(|&packet| &packets[packet].suitor) {
-        hint(&turns[at.lane]);
-        hint(&turns[link * vcs]);
-        hint(&arbiters[link * vcs]);
-        hint(&free[link]);
-        hint(&links[link]);
+fn hint_records(suitors: &[HopId], buffers: &Buffers, arbiters: &Records<u64>) {
+    let (hops, lanes) = (&*buffers.hops.records, &*buffers.lanes);
+    let (links, vcs) = (&*buffers.ports.links, buffers.settings.vcs);
+    for Hop { from, to, .. } in suitors.iter().map(|&id| &hops[id]) {
+        hint(&lanes[from.lane]);
+        hint(&lanes[to.link * vcs]);
+        hint(&arbiters[to.link * vcs]);
+        hint(&links[to.link]);
     }
 }
 
@@ -194,112 +251,4 @@ fn wavefront(
     diagonal.turn(tick, 1);
     let (diagonal, row) = (*diagonal, suitor.seat.lane(buffers.settings.vcs));
     move |lane| diagonal.priority(tick, row, lane)
-}
-
-/// Each suitor picks an open VC, and each VC picks one of its suitors.
-#[inline(never)]
-fn contest<'a>(
-    suitors: &[Handle],
-    buffers: &Buffers,
-    arbiters: &'a mut Arbiters,
-    pick: impl Fn(&Suitor, &Buffers) -> (LaneId, bool),
-) -> Wins<'a> {
-    arbiters.decide(suitors.iter().map(|&packet| {
-        let suitor = &buffers.packets[packet].suitor;
-        let (lane, is_open) = pick(suitor, buffers);
-        Bid::new(lane, suitor.output_priority(lane, buffers), packet.0).only_if(is_open)
-    }))
-}
-
-/// Lists the suitors for which a VC is open: those that are alone in wanting their link, and so get
-/// what they like best from any allocator, and the rest.
-#[inline(never)]
-fn sort_out(
-    suitors: &[Handle],
-    buffers: &Buffers,
-    counts: &mut Records<u64>,
-    [alone, contested]: [&mut Vec<Pick>; 2],
-    pick: impl Fn(&Suitor, &Buffers) -> (LaneId, bool),
-) {
-    Picker::fill([&mut *alone], suitors.len(), |[open]| {
-        for &packet in suitors {
-            let suitor = &buffers.packets[packet].suitor;
-            let (lane, is_open) = pick(suitor, buffers);
-            counts[suitor.link] += u64::from(is_open);
-            open.keep_if(is_open, (packet, lane));
-        }
-    });
-    // In a multi-queue buffer a suitor also has rivals in its own lane.
-    let lone_count = if buffers.settings.buffering == Buffering::Fifo { 1 } else { u64::MAX };
-    let packets = &*buffers.packets.records;
-    // A count is forgotten at the first look, so the link's other suitors do not see 1 either.
-    partition(alone, contested, |&(packet, _)| {
-        std::mem::take(&mut counts[packets[packet].suitor.link]) != lone_count
-    });
-}
-
-/// Gives each packet its lane, and appends the connections.
-#[inline(always)]
-fn grant<const MOVES_POINTERS: bool>(
-    picks: impl ExactSizeIterator<Item = Pick>,
-    Buffers { packets, turns, free, ports, speedup, settings, .. }: &mut Buffers,
-    granted: &mut Vec<Connection>,
-) {
-    let (packets, first) = (&mut *packets.records, granted.len());
-    // Each arm is compiled by itself, so that a switch without speed-up pays nothing for it.
-    match speedup.is_none() {
-        true => connect(picks, packets, &ports.links, granted, Crosspoint::without_speedup),
-        false => connect(picks, packets, &ports.links, granted, |way| speedup.crosspoint(way)),
-    }
-    take_lanes::<MOVES_POINTERS>(&mut granted[first..], packets, turns, free, settings.vcs);
-}
-
-/// Appends a connection for each pick.
-#[inline(never)]
-fn connect(
-    picks: impl ExactSizeIterator<Item = Pick>,
-    packets: &Records<Packet>,
-    links: &Records<Link>,
-    granted: &mut Vec<Connection>,
-    cross: impl Fn(Way) -> Crosspoint,
-) {
-    Picker::fill([granted], picks.len(), |[granted]| {
-        for (packet, lane) in picks {
-            let Packet { suitor: Suitor { at, link, seat, flits, .. }, position, .. } =
-                packets[packet];
-            granted.push(Connection {
-                from: at,
-                to: LaneRef { lane, link },
-                at: cross(Way { from_link: at.link, to_link: link, seat, packet }),
-                packet,
-                next_flit: position,
-                end_flit: position.wrapping_add(flits),
-                onward: links[link].onward,
-                to_vc: 0,
-            });
-        }
-    });
-}
-
-/// Marks the lanes of new connections as held, and moves their heads on to them.
-#[inline(never)]
-fn take_lanes<const MOVES_POINTERS: bool>(
-    granted: &mut [Connection],
-    packets: &mut Records<Packet>,
-    turns: &mut Records<Turns>,
-    free: &mut Records<VcMask>,
-    vcs: u32,
-) {
-    for &mut Connection { from, to, packet, ref mut to_vc, .. } in granted {
-        let Packet { suitor, routers, .. } = &mut packets[packet];
-        if MOVES_POINTERS {
-            turns[from.lane].next_output = to.lane + 1;
-            turns[to.lane].last_holder = suitor.seat;
-        }
-        let vc = to.vc(vcs);
-        (suitor.at, suitor.link, suitor.seat) = (to, Suitor::GRANTED, Seat::new(0, vc));
-        *to_vc = vc as u16;
-        *routers = routers.wrapping_add(1);
-        free[to.link].0 ^= 1 << vc;
-    }
 }

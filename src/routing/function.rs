@@ -1,5 +1,6 @@
 //! The routing function's signature.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::Error;
 use crate::random::Seed;
-use crate::units::{NodeId, PortId, RouterId, VcMask};
+use crate::units::{LinkId, NodeId, PortId, RouterId, VcMask};
 
 /// What a packet remembers between routers: a dateline class, an intermediate node, a table index.
 ///
@@ -49,9 +50,12 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// What the engine gives a head that has no choice.
+    pub(crate) const STUCK: Self = Self::new(0, VcMask::EMPTY, 0);
+
     /// A plain choice: no escape, not atomic.
     #[inline]
-    pub fn new(port: PortId, vcs: VcMask, state: RouteState) -> Self {
+    pub const fn new(port: PortId, vcs: VcMask, state: RouteState) -> Self {
         Self { port, vcs, state, escape: false, atomic: false, hops_left: 0 }
     }
 }
@@ -73,25 +77,12 @@ impl Exit {
     }
 }
 
-/// The one port of every head, where that depends on its router and its destination alone.
-#[doc(hidden)]
-#[derive(Debug)]
-pub struct PortList {
-    /// By router and destination.
-    pub(super) ports: Vec<u8>,
-    pub(super) nodes: u32,
-    pub(super) any_vc: VcMask,
-}
-
-impl PortList {
-    /// A function that answers as [`Routing::route_sole`] does.
-    #[inline(always)]
-    pub(crate) fn lookup(&self) -> impl Fn(RouterId, NodeId) -> (VcMask, Exit) {
-        let (ports, nodes, any_vc) = (&self.ports[..], self.nodes, self.any_vc);
-        move |router, destination| {
-            (any_vc, Exit(ports[(router * nodes + destination) as usize].into()))
-        }
-    }
+/// The link of a port that a routing has chosen, among a router's `outputs`.
+#[inline(always)]
+pub(crate) fn checked_output(outputs: &Range<LinkId>, port: PortId) -> LinkId {
+    let link = outputs.start + LinkId::from(port);
+    assert!(link < outputs.end, "the routing chose a port that the router does not have");
+    link
 }
 
 /// A head's legal choices, the preferred first.
@@ -137,15 +128,9 @@ pub trait Routing: Send + Sync {
         let mut choices = Choices::new();
         self.route(Head { router, arrival, destination, state: *state }, &mut choices);
         assert!(choices.len() <= 1, "a routing that gives several choices needs a `selector`");
-        let choice = choices.first().copied().unwrap_or(Choice::new(0, VcMask::EMPTY, 0));
+        let choice = choices.first().copied().unwrap_or(Choice::STUCK);
         *state = choice.state;
         (choice.vcs, Exit(u32::from(choice.atomic) << PortId::BITS | u32::from(choice.port)))
-    }
-
-    /// All its routes, if it has listed them. The engine then need not call it for each head.
-    #[doc(hidden)]
-    fn port_list(&self) -> Option<&PortList> {
-        None
     }
 
     /// One of a packet's starts, picked by child `index` of `family`, with its header's flits. As

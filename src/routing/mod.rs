@@ -1,10 +1,10 @@
 //! Routing as a pure function, which the simulator and the deadlock checker both call.
 
+pub(crate) mod book;
 pub(crate) mod cube;
 mod function;
 pub(crate) mod graph;
 pub(crate) mod indirect;
-mod listed;
 #[doc(hidden)]
 pub mod mechanism;
 #[doc(hidden)]
@@ -13,8 +13,8 @@ mod working_links;
 
 use std::sync::Arc;
 
+pub(crate) use function::checked_output;
 pub use function::{Choice, Choices, Head, RouteState, Routing, Selector};
-pub(crate) use function::{Exit, PortList};
 
 use crate::Result;
 use crate::settings::{Entry, KeyInfo, Settings, keys_of};

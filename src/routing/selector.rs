@@ -39,8 +39,30 @@ impl Selector {
         backlog_flits: Backlog,
         chance: Chance,
     ) -> impl Iterator<Item = &Choice> + use<'_, Backlog, Chance> {
+        Self::kept(choices, self.decide(choices, backlog_flits, chance))
+    }
+
+    /// The choices that a head keeps, given the `winner` of a [decision](Self::decide).
+    #[inline(always)]
+    pub(crate) fn kept<'a>(
+        choices: &'a [Choice],
+        winner: Option<&'a Choice>,
+    ) -> impl Iterator<Item = &'a Choice> {
+        choices
+            .iter()
+            .filter(move |&it| winner.is_none_or(|winner| it.escape || ptr::eq(it, winner)))
+    }
+
+    /// The choice that a newly routed head takes once for all, if the rule is of that kind.
+    #[inline(always)]
+    pub(crate) fn decide(
+        self,
+        choices: &[Choice],
+        backlog_flits: impl Fn(&Choice) -> u32,
+        chance: impl FnOnce() -> Seed,
+    ) -> Option<&Choice> {
         let rivals = || choices.iter().filter(|choice| !choice.escape);
-        let winner = match self {
+        match self {
             _ if choices.len() < 2 => None,
             Self::BestOfTwo if rivals().nth(1).is_some() => {
                 let (count, chance) = (rivals().count() as u64, chance());
@@ -48,20 +70,17 @@ impl Selector {
                 (0..2).filter_map(draw).min_by_key(|choice| backlog_flits(choice))
             }
             Self::Threshold { flits } => {
-                let (mut best, mut margin) = ((u64::MAX, None), 0);
+                let (mut least, mut best, mut margin) = (u64::MAX, None, 0);
                 for choice in rivals() {
                     let cost =
                         u64::from(backlog_flits(choice)) * u64::from(choice.hops_left) + margin;
-                    best = select_unpredictable(cost < best.0, (cost, Some(choice)), best);
-                    margin = flits.into();
+                    best = select_unpredictable(cost < least, Some(choice), best);
+                    (least, margin) = (least.min(cost), flits.into());
                 }
-                best.1
+                best
             }
             _ => None,
-        };
-        choices
-            .iter()
-            .filter(move |&it| winner.is_none_or(|winner| it.escape || ptr::eq(it, winner)))
+        }
     }
 
     /// What an open choice costs a head, which takes the first of the cheapest. `backlog_flits` were

@@ -44,6 +44,9 @@ impl Simulation {
         super::footprint::ensure_room(spec, workload)?;
         let (mut network, mut traffic) =
             (Network::tiled(spec, seed, tiling), workload.start(seed)?);
+        if workload.has_single_flits() {
+            network = network.for_single_flits(spec);
+        }
         let events = Events::default();
         traffic.act(&events, &mut network)?;
         Ok(Self {

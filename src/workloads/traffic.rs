@@ -61,6 +61,11 @@ pub trait Workload: Send + Sync {
         None
     }
 
+    /// Whether it is known beforehand that every packet is one flit, which is quicker to simulate.
+    fn has_single_flits(&self) -> bool {
+        false
+    }
+
     /// Whether it sends requests that must be answered.
     fn has_replies(&self) -> bool {
         false

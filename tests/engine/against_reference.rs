@@ -99,10 +99,10 @@ pub fn networks(extra: impl Strategy<Value = String>) -> impl Strategy<Value = S
 
 /// Bursts that fill the buffers, with gaps in which the network drains. Half of the time the traffic
 /// is lighter and most packets have one length, which lets them move as trains.
-fn traffic(spec: &NetworkSpec, seed: u64, packets: u64) -> Vec<Offer> {
+fn traffic(spec: &NetworkSpec, seed: u64, (packets, most_flits): (u64, u32)) -> Vec<Offer> {
     let mut random = Seed::new(seed, "test").stream();
     let nodes: Vec<_> = spec.topology.live_nodes().collect();
-    let longest = spec.most_packet_flits().min(random.random_range(1..=9));
+    let longest = spec.most_packet_flits().min(random.random_range(1..=most_flits));
     let (is_light, asks) = (random.random_bool(0.5), random.random_bool(0.5));
     let (span, odd_share) = if is_light { (100..400, 0.05) } else { (1..150, 1.0) };
     let span = random.random_range(span);
@@ -127,7 +127,7 @@ fn traffic(spec: &NetworkSpec, seed: u64, packets: u64) -> Vec<Offer> {
     (0..packets).map(offer).collect()
 }
 
-fn compare(arguments: &str, seed: u64, packets: u64) {
+fn compare(arguments: &str, seed: u64, packets @ (_, most_flits): (u64, u32)) {
     let spec = scenario(arguments).network;
     let offers = traffic(&spec, seed, packets);
     let class = spec.router.classes.count as u8 - 1;
@@ -151,6 +151,9 @@ fn compare(arguments: &str, seed: u64, packets: u64) {
     let tiling = Tiling { tiles, bank_turn_ticks, ..Tiling::WHOLE };
     let (mut network, mut events, mut journeys) =
         (Network::tiled(&spec, seed, tiling), Events::default(), Journeys::new());
+    if most_flits == 1 {
+        network = network.for_single_flits(&spec);
+    }
     offers.iter().for_each(|&offer| network.offer(offer));
     let (mut last_step, mut stuck) = (0, Vec::new());
     while network.now() < Network::LAST_CYCLE {
@@ -203,7 +206,7 @@ fn every_network_of_the_list_can_be_built() {
 
 #[test]
 fn with_the_basic_router() {
-    proptest!(seeded(600), |(arguments in networks(Just(String::new())), seed: u64)| compare(&arguments, seed, 120));
+    proptest!(seeded(600), |(arguments in networks(Just(String::new())), seed: u64)| compare(&arguments, seed, (120, 9)));
 }
 
 #[test]
@@ -211,12 +214,26 @@ fn with_each_option() {
     for option in OPTIONS {
         let others = proptest::collection::vec(select(OPTIONS), 0..3);
         let extra = others.prop_map(move |others| format!("{} {option}", others.join(" ")));
-        proptest!(seeded(40), |(arguments in networks(extra), seed: u64)| compare(&arguments, seed, 120));
+        proptest!(seeded(40), |(arguments in networks(extra), seed: u64)| compare(&arguments, seed, (120, 9)));
+    }
+}
+
+/// Half have an option too, most of which rule out the cycle for single flits.
+#[test]
+fn with_single_flits() {
+    let extra = proptest::option::of(select(OPTIONS)).prop_map(|it| it.unwrap_or("").to_owned());
+    proptest!(seeded(900), |(arguments in networks(extra), seed: u64)| compare(&arguments, seed, (400, 1)));
+    for seed in [2, 4] {
+        compare("topology.kind=torus topology.size=8x8x4 router.buffer_flits=3", seed, (20_000, 1));
     }
 }
 
 /// So many connections at once make the switch work group by group.
 #[test]
 fn on_a_large_network() {
-    compare("topology.kind=torus topology.size=8x8x4 router.vcs=4 router.buffer_flits=3", 2, 9000);
+    compare(
+        "topology.kind=torus topology.size=8x8x4 router.vcs=4 router.buffer_flits=3",
+        2,
+        (9000, 9),
+    );
 }

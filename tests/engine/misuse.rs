@@ -66,6 +66,13 @@ fn a_node_out_of_range() {
     });
 }
 
+#[test]
+#[should_panic(expected = "length of packet")]
+fn a_long_packet_among_single_flits() {
+    let spec = scenario("").network;
+    Network::new(&spec, 1).for_single_flits(&spec).offer(Offer { flits: 2, ..Offer::default() });
+}
+
 /// Wires two routers of two ports each, from port 0 of the first and from a node.
 fn wire(to: (u32, u16), entry: (u32, u16)) -> Builder {
     let port = |(router, port)| Port { router, port };

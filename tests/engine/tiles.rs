@@ -9,6 +9,7 @@ use crate::common::{flitsim_in, scenario};
 
 const WORKLOADS: &[&str] = &[
     "workload.load=0.3",
+    "workload.load=0.3 workload.packet_flits=1 router.allocator=islip link.credit_cycles=1",
     "workload.load=0.0005 link.cycles=40",
     "workload.load=0.6 workload.packet_flits=1,9 routing.algorithm=adaptive link.cycles=3",
     "topology.kind=torus topology.one_way=true workload.message_bytes=300 link.flit_bits=64 router.buffer_flits=40",
@@ -54,11 +55,18 @@ fn every_kind_of_workload_runs_the_same_in_tiles_on_more_threads_than_cores() {
     for arguments in WORKLOADS {
         let scenario = scenario(arguments);
         let (whole, _) = history(&scenario, Tiling::WHOLE);
-        for (tiles, parallel_flit_hops) in [(2, None), (7, Some(0)), (1000, Some(20))] {
+        // With no room in the cache, tiles leapfrog.
+        let cuts = [(2, None, 1 << 18), (7, Some(0), 1 << 18), (8, None, 0), (1000, Some(20), 0)];
+        for (tiles, parallel_flit_hops, cached_vcs) in cuts {
             let (tiled, count) = pool.install(|| {
                 history(
                     &scenario,
-                    Tiling { tiles, parallel_flit_hops, bank_turn_ticks: Some(tiles * 7) },
+                    Tiling {
+                        tiles,
+                        parallel_flit_hops,
+                        bank_turn_ticks: Some(tiles * 7),
+                        cached_vcs,
+                    },
                 )
             });
             assert!(count > 1, "{arguments}: it was not cut");

@@ -89,10 +89,11 @@ fn assert_cancelled(arguments: &str, study: fn(&Runner, &Settings) -> flitsim::R
 
 #[test]
 fn studies_can_be_cancelled_midway() {
-    let endless = "topology.size=4x4 workload.packet_flits=1 run.measure_cycles=1e12";
+    // A small network's routes are all worked out before it starts.
+    let endless = "topology.size=12x12 workload.packet_flits=1 run.measure_cycles=1e12";
     assert_cancelled(endless, |runner, settings| runner.run(settings).map(drop));
     assert_cancelled(endless, |runner, it| {
-        runner.sweep(it, &[], Some(&[0.05, 0.1, 0.15])).map(drop)
+        runner.sweep(it, &[], Some(&[0.02, 0.04, 0.06])).map(drop)
     });
     assert_cancelled("topology.size=40x40", |runner, settings| runner.check(settings).map(drop));
 }

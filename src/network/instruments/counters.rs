@@ -7,7 +7,7 @@ use crate::network::stages::Stages;
 use crate::router::banks::Banks;
 use crate::router::buffers::Buffers;
 use crate::router::clock::Tick;
-use crate::router::connection::Connection;
+use crate::router::hops::{Hop, HopId};
 use crate::router::lanes::Counts;
 use crate::table::{Records, Table};
 use crate::units::LinkId;
@@ -72,9 +72,10 @@ impl Counters {
 
     /// Counts the flits that are about to ask for a plain switch, and those that cannot.
     #[inline(never)]
-    pub fn count_requests(&mut self, connections: &[Connection], counts: &Records<Counts>) {
+    pub fn count_requests(&mut self, connections: &[HopId], buffers: &Buffers) {
+        let (hops, counts) = (&*buffers.hops.records, &*buffers.counts);
         let (outputs, stalls) = (&mut *self.outputs, &mut *self.stalls);
-        for connection in connections {
+        for connection in connections.iter().map(|&id| &hops[id]) {
             let flits = u64::from(connection.has_flit(counts));
             if connection.has_credit(counts) {
                 outputs[connection.to.lane].requests += flits;
@@ -105,9 +106,9 @@ impl Counters {
     }
 
     #[inline(always)]
-    pub fn count_tallies(&mut self, banks: &mut Banks, all: bool) {
+    pub fn count_tallies(&mut self, banks: &mut Banks, all: bool, hops: &Records<Hop>) {
         let outputs = &mut *self.outputs;
-        banks.take_tallies(all, |lane, requests, flits| {
+        banks.take_tallies(all, hops, |lane, requests, flits| {
             outputs[lane].requests += u64::from(requests);
             outputs[lane].flits += u64::from(flits);
         });
@@ -120,7 +121,7 @@ impl Counters {
 
     /// On a plain switch this is asked only of cycles in which nothing moved.
     #[inline(always)]
-    pub fn has_moved(&self, connection: &Connection, tick: Tick) -> bool {
+    pub fn has_moved(&self, connection: &Hop, tick: Tick) -> bool {
         !self.is_plain() && self.moved_at[connection.to.lane] == tick
     }
 

@@ -7,6 +7,7 @@ use crate::link::lane::LaneId;
 use crate::link::timing::LinkKind;
 use crate::network::Offer;
 use crate::network::stages::Stages;
+use crate::router::buffers::Buffers;
 use crate::router::clock::Tick;
 use crate::units::{Channel, Cycle, LinkId, VcMask};
 
@@ -72,14 +73,14 @@ impl Journal {
 
     #[inline(never)]
     fn write(&mut self, cycle: Cycle, event: Event, waiter: Waiter, stages: &Stages) {
-        let packets = &stages.buffers.packets;
-        let label = packets.label(waiter.packet);
+        let Buffers { hops, packets, .. } = &stages.buffers;
+        let packet = &packets[hops.trail(waiter.hop).packet];
         self.entries.push(Entry {
             cycle,
             event,
-            offer: label.offer,
-            injected: waiter.has_started.then_some(label.injected),
-            flits: packets[waiter.packet].suitor.flits,
+            offer: packet.offer,
+            injected: waiter.has_started.then_some(packet.injected),
+            flits: hops[waiter.hop].flits,
             flit: waiter.flit,
             from: waiter.from.map(|from| stages.input_channel(from)),
             link: stages.output_channel(stages.buffers.lane_of(waiter.link, 0)).link,
@@ -93,12 +94,12 @@ impl Journal {
             return;
         }
         let Stages { sources, buffers, .. } = stages;
-        let sending = sources.sending.iter().map(|sending| sending.packet);
+        let sending = sources.sending.iter().map(|sending| sending.hop);
         for first in sending.chain(sources.starting.iter().copied()) {
-            let Offer { source, class, .. } = *buffers.packets.offer(first);
-            let (link, vcs, _) = sources.needs(buffers.packets.offer(first), buffers);
-            for packet in sources.queued(source, class, buffers).take(MOST_QUEUED) {
-                let waiter = Waiter { packet, flit: 0, from: None, link, vcs, has_started: false };
+            let Offer { source, class, .. } = *buffers.offer(first);
+            let (link, vcs, _) = sources.needs(buffers.offer(first), buffers);
+            for hop in sources.queued(source, class, buffers).take(MOST_QUEUED) {
+                let waiter = Waiter { hop, flit: 0, from: None, link, vcs, has_started: false };
                 self.write(now, Event::Queued, waiter, stages);
             }
         }
@@ -118,9 +119,9 @@ impl Journal {
         if self.detail < Detail::Grants {
             return;
         }
-        for connection in &stages.vc_allocation.granted {
-            let router = stages.buffers.packets[connection.packet].routers;
-            self.write(now, Event::Granted { router }, Waiter::of(connection, stages), stages);
+        for &id in &stages.granted {
+            let router = stages.buffers.hops.trail(id).routers;
+            self.write(now, Event::Granted { router }, Waiter::of(id, stages), stages);
         }
     }
 
@@ -142,12 +143,13 @@ impl Journal {
         let router = &stages.buffers.settings;
         let on_link =
             router.clock.cycle_after(tick, router.switch_alloc_cycles + router.crossbar_cycles);
-        for winner in stages.switch.groups[group].0.iter().filter(|it| counters.has_moved(it, tick))
-        {
+        let connections =
+            stages.switch.groups[group].iter().map(|&id| (id, &stages.buffers.hops[id]));
+        for (id, winner) in connections.filter(|(_, it)| counters.has_moved(it, tick)) {
             let ejects = stages.buffers.ports.links[winner.to.link].ejects();
             let kind = if ejects { LinkKind::Ejection } else { LinkKind::Inner };
             self.untimed.push((self.entries.len(), winner.to.lane, kind));
-            let next = Waiter::of(winner, stages);
+            let next = Waiter::of(id, stages);
             let sent = Waiter { flit: next.flit - 1, ..next };
             self.write(now, Event::Sent { on_link, arrival: on_link }, sent, stages);
         }

@@ -11,6 +11,7 @@ pub use stalls::Stall;
 
 use super::stages::Stages;
 use crate::router::clock::Tick;
+use crate::router::hops::HopId;
 use crate::units::Cycle;
 use counters::Counters;
 use journal::Journal;
@@ -47,7 +48,7 @@ pub(super) struct Instruments {
     occupancy: Option<Occupancy>,
     journal: Journal,
     sources_before: Vec<SourceBefore>,
-    stalled: Vec<u32>,
+    stalled: Vec<HopId>,
     /// How many of this tick's moves have been counted.
     seen_moves: usize,
     /// Since all the banks' tallies were taken.
@@ -158,7 +159,7 @@ impl Instruments {
     #[inline(always)]
     pub fn before_switch(&mut self, group: u32, stages: &Stages) {
         if let Some(counters) = self.counters.as_mut().filter(|counters| counters.is_plain()) {
-            counters.count_requests(&stages.switch.groups[group].0, &stages.buffers.counts);
+            counters.count_requests(&stages.switch.groups[group], &stages.buffers);
         }
     }
 
@@ -181,7 +182,7 @@ impl Instruments {
     /// Counts what the banks have tallied: for `all` connections, or those that have just left.
     pub fn take_tallies(&mut self, all: bool, stages: &mut Stages) {
         if let (Some(counters), Some(banks)) = (&mut self.counters, &mut stages.switch.banks) {
-            counters.count_tallies(banks, all);
+            counters.count_tallies(banks, all, &stages.buffers.hops.records);
         }
         if all {
             self.bank_steps = 0;
@@ -246,13 +247,13 @@ impl Instruments {
 
     fn note_connections(&mut self, span: Span, tick: Tick, group: u32, stages: &Stages) {
         let Self { counters: Some(counters), journal, stalled, .. } = self else { return };
-        let connections = &*stages.switch.groups[group];
+        let connections = &stages.switch.groups[group];
         stalls::list_stalled(connections, stages, |it| counters.has_moved(it, tick), stalled);
-        for connection in stalled.iter().map(|&index| &connections[index]) {
+        for (id, connection) in stalled.iter().map(|&id| (id, &stages.buffers.hops[id])) {
             let stall = stalls::of_connection(span.from, connection, stages);
             counters.count_stall(connection.to.link, stall, span.weight);
             if journal.has_flits() {
-                journal.stall((Waiter::of(connection, stages), stall), span, stages);
+                journal.stall((Waiter::of(id, stages), stall), span, stages);
             }
         }
     }

@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::link::lane::{LaneId, LaneRef};
 use crate::network::sources::Sending;
 use crate::network::stages::Stages;
-use crate::router::connection::Connection;
-use crate::router::packets::Handle;
-use crate::table::{Picker, Records};
+use crate::router::hops::{Hop, HopId};
+use crate::table::pick;
 use crate::units::{Cycle, LinkId, VcMask};
 
 /// Why a packet at the front of its queue did not get further in a cycle.
@@ -27,7 +26,7 @@ pub enum Stall {
 /// A flit that wants a link, in the engine's own ids.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Waiter {
-    pub packet: Handle,
+    pub hop: HopId,
     /// Which of the packet's flits it is. The head is 0.
     pub flit: u32,
     /// Its buffer, unless it is at its source.
@@ -41,21 +40,21 @@ pub(super) struct Waiter {
 
 impl Waiter {
     /// A connection's next flit.
-    pub fn of(connection: &Connection, stages: &Stages) -> Self {
-        let flits_left = connection.end_flit.wrapping_sub(connection.next_flit);
-        Self::holding(connection.packet, flits_left, Some(connection.from), connection.to, stages)
+    pub fn of(id: HopId, stages: &Stages) -> Self {
+        let connection = &stages.buffers.hops[id];
+        Self::holding(id, connection.flits_left(), Some(connection.from), connection.to, stages)
     }
 
     #[inline(always)]
     fn holding(
-        packet: Handle,
+        hop: HopId,
         flits_left: u32,
         from: Option<LaneRef>,
         to: LaneRef,
         Stages { buffers, .. }: &Stages,
     ) -> Self {
-        let (flit, vcs) = (buffers.packets[packet].suitor.flits - flits_left, buffers.vc_of(to));
-        Self { packet, flit, from, link: to.link, vcs: VcMask::only(vcs), has_started: true }
+        let (flit, vcs) = (buffers.hops[hop].flits - flits_left, buffers.vc_of(to));
+        Self { hop, flit, from, link: to.link, vcs: VcMask::only(vcs), has_started: true }
     }
 }
 
@@ -83,8 +82,8 @@ impl SourceBefore {
 
     #[inline(always)]
     pub fn waiter(&self, stages: &Stages) -> Waiter {
-        let Sending { packet, to, .. } = self.sending;
-        Waiter::holding(packet, self.sending.flits_left(), None, to, stages)
+        let Sending { hop, to, .. } = self.sending;
+        Waiter::holding(hop, self.sending.flits_left(), None, to, stages)
     }
 
     /// Why it has not sent a flit since, if it has not.
@@ -98,10 +97,10 @@ impl SourceBefore {
 /// The first packets of source queues that have no VC. A source has no rival for its VCs.
 pub(super) fn starting(stages: &Stages) -> impl Iterator<Item = (Waiter, Stall)> {
     let Stages { sources, buffers, .. } = stages;
-    sources.starting.iter().map(|&packet| {
-        let (link, vcs, credits) = sources.needs(buffers.packets.offer(packet), buffers);
+    sources.starting.iter().map(|&hop| {
+        let (link, vcs, credits) = sources.needs(buffers.offer(hop), buffers);
         let has_room = !buffers.with_credits(link, vcs, credits).is_empty();
-        let waiter = Waiter { packet, flit: 0, from: None, link, vcs, has_started: false };
+        let waiter = Waiter { hop, flit: 0, from: None, link, vcs, has_started: false };
         (waiter, if has_room { Stall::LinkBusy } else { Stall::NoCredit })
     })
 }
@@ -113,7 +112,7 @@ pub(super) fn each_head(stages: &Stages, mut look: impl FnMut((Waiter, Stall))) 
     stages.route_computation.each_waiting(
         buffers,
         #[inline(always)]
-        |packet, suitors| {
+        |hop, suitors| {
             let Some(suitor) = suitors.next() else { return };
             let lacks_room = buffers.counts_room && {
                 let free = suitor.free_vcs(buffers);
@@ -123,7 +122,7 @@ pub(super) fn each_head(stages: &Stages, mut look: impl FnMut((Waiter, Stall))) 
                         .is_empty()
             };
             let (from, link, vcs) = (Some(suitor.at), suitor.link, suitor.vcs);
-            let waiter = Waiter { packet, flit: 0, from, link, vcs, has_started: true };
+            let waiter = Waiter { hop, flit: 0, from, link, vcs, has_started: true };
             look((waiter, if lacks_room { Stall::NoCredit } else { Stall::NoVc }));
         },
     );
@@ -132,22 +131,18 @@ pub(super) fn each_head(stages: &Stages, mut look: impl FnMut((Waiter, Stall))) 
 /// Lists the connections that have a flit and have not moved one.
 #[inline(always)]
 pub(super) fn list_stalled(
-    connections: &Records<Connection>,
+    connections: &[HopId],
     stages: &Stages,
-    has_moved: impl Fn(&Connection) -> bool,
-    stalled: &mut Vec<u32>,
+    has_moved: impl Fn(&Hop) -> bool,
+    stalled: &mut Vec<HopId>,
 ) {
-    let counts = &*stages.buffers.counts;
+    let (hops, counts) = (&*stages.buffers.hops.records, &*stages.buffers.counts);
     stalled.clear();
-    Picker::fill([stalled], connections.0.len(), |[stalled]| {
-        for (index, connection) in (0..).zip(&connections.0) {
-            stalled.keep_if(connection.has_flit(counts) & !has_moved(connection), index);
-        }
-    });
+    pick(stalled, connections, |&id| hops[id].has_flit(counts) & !has_moved(&hops[id]));
 }
 
 #[inline(always)]
-pub(super) fn of_connection(now: Cycle, connection: &Connection, stages: &Stages) -> Stall {
+pub(super) fn of_connection(now: Cycle, connection: &Hop, stages: &Stages) -> Stall {
     let Stages { buffers, wires, .. } = stages;
     let has_room = connection.has_credit(&buffers.counts) & !wires.is_stopped(connection.to.lane);
     of_holder(has_room, wires.is_free(now, connection.to.link))

@@ -11,6 +11,8 @@ const LEAST_WINDOW_TICKS: u32 = 16;
 const WINDOW_BANK_TICKS: u32 = 256;
 /// With shorter buffers a connection leaves its bank after nearly every flit.
 const LEAST_BUFFER_FLITS: u32 = 4;
+/// Lists suffer more than banks where the tables outgrow the cache, so banks pay from a lower load.
+const LARGE_SHARE: f64 = 0.6;
 
 #[derive(Debug)]
 pub(crate) struct Gauge {
@@ -32,7 +34,8 @@ impl Gauge {
         let (shape, level) = (Shape::new(buffers)?, Level::new());
         let can_pay = buffers.settings.buffer_flits >= LEAST_BUFFER_FLITS && !level.is_fallback();
         let window_ticks = LEAST_WINDOW_TICKS.max(WINDOW_BANK_TICKS / shape.banks);
-        let even = even_flit_hops(shape, level) * f64::from(window_ticks);
+        let share = if buffers.is_large() { LARGE_SHARE } else { 1.0 };
+        let even = share * even_flit_hops(shape, level) * f64::from(window_ticks);
         let window_ticks = turn_ticks.or(can_pay.then_some(window_ticks))?;
         Some(Self {
             level,

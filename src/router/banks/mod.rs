@@ -19,13 +19,13 @@ pub(crate) use gauge::Gauge;
 use super::arbiter::Seat;
 use super::buffers::Buffers;
 use super::clock::Tick;
-use super::connection::Connection;
 use super::diagonals::Diagonal;
+use super::hops::{Hop, HopId, NO_HOP};
 use super::lanes::Counts;
 use super::pointers::Pointers;
 use super::traversal::Traversal;
 use crate::link::lane::LaneId;
-use crate::table::{Picker, Records, Spot, Table, copy, prefetch, split};
+use crate::table::{Picker, Records, Table, prefetch, split};
 use outcome::Outcome;
 use round::{Round, Rows};
 use rows::{FLITS, GUARD, HEAD, MOST_VCS, Sheet, Slot, WIDTH, narrow, widen};
@@ -41,11 +41,8 @@ pub(crate) struct Banks {
     rows: Rows,
     /// By input lane. Those of nodes are in spare rows, which only `flits` has.
     slots: Table<Slot>,
-    /// By slot, its connection.
-    spots: Table<Spot>,
-    /// Each as it will be when its budget is spent.
-    connections: Table<Connection>,
-    vacant: Vec<Spot>,
+    /// By slot, its connection, which is as it will be when its budget is spent.
+    connections: Table<HopId>,
     round: Round,
     outcome: Outcome,
 }
@@ -89,12 +86,10 @@ impl Banks {
         Self {
             level: gauge.level,
             shape,
-            spends_ahead: buffers.oblivious_routing.is_some(),
+            spends_ahead: !buffers.routes.is_adaptive,
             rows,
             slots: Table(slots),
-            spots: Table(vec![Spot(0); (lane_rows * WIDTH) as usize]),
-            connections: Table::default(),
-            vacant: Vec::new(),
+            connections: Table(vec![NO_HOP; (lane_rows * WIDTH) as usize]),
             round: Round::new(shape),
             outcome: Outcome::default(),
         }
@@ -104,8 +99,8 @@ impl Banks {
     pub(super) fn close(
         &self,
         (pointers, diagonals): (&mut Records<Pointers>, &mut Records<Diagonal>),
-        Buffers { ports, counts, .. }: &mut Buffers,
-        connections: &mut Vec<Connection>,
+        Buffers { ports, counts, hops, .. }: &mut Buffers,
+        connections: &mut Vec<HopId>,
         tick: Tick,
     ) {
         let Self { shape, rows, .. } = self;
@@ -121,20 +116,16 @@ impl Banks {
             let next = turns.position(|(slot, bit)| rows.turns[slot] & bit != 0);
             pointers[link].as_output = Seat::before(next.unwrap_or(0) as u32);
         }
-        for (it, flits) in self.budgets().map(|(it, flits)| (it, u32::from(flits))) {
-            counts[it.to.lane].credits += if self.spends_ahead { flits } else { 0 };
-            connections.push(Connection { next_flit: it.next_flit.wrapping_sub(flits), ..*it });
+        for slot in rows.budgets.used_slots() {
+            let (id, flits) = (self.connections[slot], u32::from(rows.budgets[slot] & FLITS));
+            counts[hops[id].to.lane].credits += if self.spends_ahead { flits } else { 0 };
+            hops[id].next_flit = hops[id].next_flit.wrapping_sub(flits);
+            connections.push(id);
         }
     }
 
-    /// Each connection, with what is left of its budget.
-    fn budgets(&self) -> impl Iterator<Item = (&Connection, u8)> {
-        let Self { rows: Rows { budgets, .. }, spots, connections, .. } = self;
-        budgets.used_slots().map(|slot| (&connections[spots[slot]], budgets[slot] & FLITS))
-    }
-
-    pub fn connections(&self) -> impl Iterator<Item = &Connection> {
-        self.budgets().map(|(connection, _)| connection)
+    pub fn connections(&self) -> impl Iterator<Item = HopId> {
+        self.rows.budgets.used_slots().map(|slot| self.connections[slot])
     }
 
     pub fn prefetch(&self) {
@@ -142,7 +133,6 @@ impl Banks {
         prefetch(&self.rows.flits.0);
         prefetch(&self.rows.budgets.0);
         prefetch(&self.rows.seats.0);
-        prefetch(&self.spots.0);
         prefetch(&self.connections.0);
     }
 
@@ -153,34 +143,31 @@ impl Banks {
         move |lane| flits[slots[lane]] = flits[slots[lane]].wrapping_add(1)
     }
 
-    /// Takes in connections that each have a credit.
+    /// Takes in those of some connections that have a credit. The others are `starved`.
     #[inline(never)]
-    pub(super) fn admit(&mut self, candidates: &mut [Connection], counts: &mut Records<Counts>) {
-        while self.vacant.len() < candidates.len() {
-            self.vacant.push(Records::<Connection>::spot(self.connections.0.len()));
-            self.connections.0.push(candidates[0]);
-        }
-        self.give_budgets(candidates, counts);
-        let (slots, spots, connections) = (&*self.slots, &mut *self.spots, &mut *self.connections);
-        let first = self.vacant.len() - candidates.len();
-        for (candidate, &spot) in candidates.iter().zip(&self.vacant[first..]) {
-            spots[slots[candidate.from.lane]] = spot;
-            copy(candidate, &mut connections[spot]);
-        }
-        self.vacant.truncate(first);
-    }
-
-    #[inline(never)]
-    fn give_budgets(&mut self, candidates: &mut [Connection], counts: &mut Records<Counts>) {
+    pub(super) fn admit(
+        &mut self,
+        candidates: &[HopId],
+        starved: &mut Vec<HopId>,
+        hops: &mut Records<Hop>,
+        counts: &mut Records<Counts>,
+    ) {
         let Rows { flits, budgets, seats, .. } = &mut self.rows;
         let (flits, budgets, seats) = (&mut **flits, &mut **budgets, &mut **seats);
-        let (slots, spends_ahead) = (&*self.slots, self.spends_ahead);
-        for it in candidates {
+        let (slots, connections, spends_ahead) =
+            (&*self.slots, &mut *self.connections, self.spends_ahead);
+        let mut starved = Picker::new(starved, candidates.len());
+        for &id in candidates {
+            let it = &mut hops[id];
+            if !it.has_credit(counts) {
+                starved.push(id);
+                continue;
+            }
             let slot = slots[it.from.lane];
-            seats[slot] = narrow(it.at.at_input);
+            (connections[slot], seats[slot]) = (id, narrow(it.seat_at_input));
             flits[slot] = counts[it.from.lane].arrived_flits.wrapping_sub(it.next_flit) as u8;
             let credits = &mut counts[it.to.lane].credits;
-            let budget = it.end_flit.wrapping_sub(it.next_flit).min(*credits).min(FLITS.into());
+            let budget = it.flits_left().min(*credits).min(FLITS.into());
             *credits -= if spends_ahead { budget } else { 0 };
             it.next_flit = it.next_flit.wrapping_add(budget);
             budgets[slot] = budget as u8 | (u8::from(it.onward.must_announce) * HEAD);
@@ -192,42 +179,32 @@ impl Banks {
     #[inline(never)]
     pub(super) fn step(
         &mut self,
-        Buffers { counts, longest_packet_flits, .. }: &mut Buffers,
-        Traversal { moves, announcing, finished, .. }: &mut Traversal,
-        going_on: &mut Vec<Connection>,
+        Buffers { hops, counts, .. }: &mut Buffers,
+        Traversal { moves, announcing, finished }: &mut Traversal,
+        going_on: &mut Vec<HopId>,
     ) {
         self.hold_round();
-        let counts = &mut **counts;
-        let Self {
-            outcome: Outcome { moved, heads, spent, .. }, spots, connections, vacant, ..
-        } = self;
-        let (spots, connections, moved) = (&**spots, &mut **connections, moved.all());
-        Picker::fill([&mut moves.to, &mut moves.from], moved.len(), |[to, from]| {
-            for connection in moved.iter().map(|&slot| &connections[spots[slot]]) {
-                to.push(connection.to.lane);
-                from.push(connection.from.lane);
-            }
-        });
+        let (hops, counts, connections) = (&mut *hops.records, &mut **counts, &*self.connections);
+        let Outcome { moved, heads, spent } = &self.outcome;
+        let moved = moved.all();
+        let mut to = Picker::new(&mut moves.to, moved.len());
+        let mut from = Picker::new(&mut moves.from, moved.len());
+        for connection in moved.iter().map(|&slot| &hops[connections[slot]]) {
+            to.push(connection.to.lane);
+            from.push(connection.from.lane);
+        }
+        drop((to, from));
         if !self.spends_ahead {
             let sent = &moves.to[moves.to.len() - moved.len()..];
             sent.iter().for_each(|&lane| counts[lane].credits -= 1);
         }
         announcing.extend(heads.all().iter().map(|&slot| {
-            let connection = &mut connections[spots[slot]];
-            connection.onward.must_announce = false;
-            connection.packet
+            let id = connections[slot];
+            hops[id].onward.must_announce = false;
+            id
         }));
-        let spent = spent.all();
-        Picker::fill([vacant], spent.len(), |[vacant]| {
-            let spent = spent.iter().map(|&slot| {
-                vacant.push(spots[slot]);
-                &connections[spots[slot]]
-            });
-            match longest_packet_flits {
-                1 => finished.extend(spent),
-                _ => split(spent, [going_on, finished], Connection::is_finished),
-            }
-        });
+        let spent = spent.all().iter().map(|&slot| connections[slot]);
+        split(spent, [going_on, finished], |id| hops[id].is_finished());
     }
 
     #[inline(never)]
@@ -246,17 +223,23 @@ impl Banks {
     /// Hands over the output lane, the requests and the flits of the connections that left in the last
     /// step, and with `all` of the others too.
     #[inline(always)]
-    pub fn take_tallies(&mut self, all: bool, mut add: impl FnMut(LaneId, u8, u8)) {
-        let Self { rows: Rows { tallies: Some([asked, moved]), .. }, spots, connections, .. } =
-            self
+    pub fn take_tallies(
+        &mut self,
+        all: bool,
+        hops: &Records<Hop>,
+        mut add: impl FnMut(LaneId, u8, u8),
+    ) {
+        let Self { rows: Rows { tallies: Some([asked, moved]), .. }, connections, .. } = self
         else {
             return;
         };
-        let (asked, moved, spots, connections) =
-            (&mut **asked, &mut **moved, &**spots, &**connections);
+        let (asked, moved, connections) = (&mut **asked, &mut **moved, &**connections);
         let mut take = |slot: Slot| {
             let [asked, moved] = [&mut asked[slot], &mut moved[slot]].map(std::mem::take);
-            add(connections[spots[slot]].to.lane, asked, moved);
+            // A connection that has left is counted at once, and its hop may since be another's.
+            if asked > 0 {
+                add(hops[connections[slot]].to.lane, asked, moved);
+            }
         };
         self.outcome.spent.all().iter().for_each(|&slot| take(slot));
         if all {

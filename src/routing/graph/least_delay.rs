@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::links::Links;
 use super::search::NO_PORT;
 use crate::memory;
-use crate::routing::{Choice, Choices, Context, Head, Routing, listed};
+use crate::routing::{Choice, Choices, Context, Head, Routing};
 use crate::topology::Topology;
 use crate::units::{PortId, RouterId, VcMask};
 use crate::{Error, Result};
@@ -56,7 +56,7 @@ impl LeastDelay {
         });
         let (any_vc, disconnection) = (VcMask::all(context.vcs), links.disconnection());
         let routing = Self { topology, ports, columns, column_of_router, any_vc, disconnection };
-        Ok(listed::if_small(routing, context))
+        Ok(Arc::new(routing))
     }
 }
 

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::{dragonfly, misfit};
-use crate::routing::{Algorithm, Choice, Choices, Head, Routing, listed};
+use crate::routing::{Algorithm, Choice, Choices, Head, Routing};
 use crate::topology::Topology;
 use crate::topology::indirect::{Crossbar, HyperX};
 use crate::units::VcMask;
@@ -24,7 +24,7 @@ pub(super) const ALGORITHM: Algorithm = Algorithm {
             return Err(misfit(context, "`minimal`", "a dragonfly, a HyperX or a crossbar"));
         }
         let any_vc = VcMask::all(context.vcs);
-        Ok(listed::if_small(HopPerDimension { topology, grid, any_vc }, context))
+        Ok(Arc::new(HopPerDimension { topology, grid, any_vc }))
     },
 };
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
-use rand_distr::Exp1;
+use rand_distr::{Distribution, Exp1};
 use serde::{Deserialize, Serialize};
 
 use super::{Pattern, patterns};
@@ -68,7 +68,8 @@ impl Geometric {
 
     #[inline(always)]
     fn draw(self, random: &mut Stream) -> Cycle {
-        (random.sample::<f64, _>(Exp1) * self.scale).min(LONGEST_GAP_CYCLES) as i64 as Cycle
+        (Distribution::<f64>::sample(&Exp1, random) * self.scale).min(LONGEST_GAP_CYCLES) as i64
+            as Cycle
     }
 }
 
@@ -216,6 +217,10 @@ impl Generator {
     /// The mean length of a packet, or of a whole message.
     pub(super) fn mean_flits(&self) -> f64 {
         self.mean_flits
+    }
+
+    pub(super) fn has_single_flits(&self) -> bool {
+        self.lengths_flits == [1]
     }
 
     /// A pause and a burst. A source that seldom pauses forgets as quickly as its pauses end.

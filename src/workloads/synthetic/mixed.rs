@@ -126,6 +126,10 @@ impl Workload for Mixed {
         self.flows.mean_flits()
     }
 
+    fn has_single_flits(&self) -> bool {
+        !self.has_replies() && self.fractions().all(|(generator, _)| generator.has_single_flits())
+    }
+
     fn burst_cycles(&self) -> f64 {
         self.fractions().map(|(generator, _)| generator.burst_cycles()).fold(0.0, f64::max)
     }

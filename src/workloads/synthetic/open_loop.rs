@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::generator::message::{self, Message, Reassembly};
 use super::{Generator, Pattern, SourceQueue};
 use crate::Result;
-use crate::network::{Events, Network, Offer};
+use crate::network::{Departed, Events, Network, Offer};
 use crate::units::Cycle;
 use crate::workloads::{Created, Kind, Outcome, Traffic, Workload};
 
@@ -26,6 +26,7 @@ impl Workload for Generator {
             generator: self.clone(),
             sources,
             departed: Created::default(),
+            fed: Departed::default(),
             reassembly: Reassembly::default(),
         }))
     }
@@ -50,6 +51,10 @@ impl Workload for Generator {
         self.mean_flits()
     }
 
+    fn has_single_flits(&self) -> bool {
+        self.has_single_flits()
+    }
+
     fn payload_share(&self) -> Option<f64> {
         self.message.map(|message| message.payload_share())
     }
@@ -66,13 +71,14 @@ impl Workload for Generator {
 struct OpenLoop {
     generator: Generator,
     sources: Vec<SourceQueue>,
+    /// The packets that have left, where it has acted and where it has fed the network.
     departed: Created,
+    fed: Departed,
     reassembly: Reassembly,
 }
 
 impl OpenLoop {
-    fn count(&mut self, events: &Events) {
-        events.departures.iter().for_each(|packet| self.departed.add(packet.flits));
+    fn reassemble(&mut self, events: &Events) {
         if let Some(message) = &self.generator.message {
             events.deliveries.iter().for_each(|packet| self.reassembly.add(packet, message));
         }
@@ -87,16 +93,25 @@ impl Traffic for OpenLoop {
         if is_start {
             generator.sources().for_each(&mut offer_next);
         }
-        events.departures.iter().for_each(|packet| offer_next(packet.source));
-        self.count(events);
+        for packet in &events.departures {
+            self.departed.add(packet.flits);
+            offer_next(packet.source);
+        }
+        self.reassemble(events);
         Ok(())
     }
 
     fn step(&mut self, limit: Cycle, events: &mut Events, network: &mut Network) -> Result<()> {
-        let next =
-            |source: &mut SourceQueue, last: &Offer| source.next(last.source, &self.generator);
-        network.advance_fed(limit, &mut self.sources, next, events);
-        self.count(events);
+        let generator = &self.generator;
+        network.advance_fed(
+            limit,
+            &mut self.sources,
+            #[inline(always)]
+            |source, last| source.next(last.source, generator),
+            events,
+        );
+        self.fed = network.fed();
+        self.reassemble(events);
         Ok(())
     }
 
@@ -113,7 +128,9 @@ impl Traffic for OpenLoop {
     }
 
     fn created(&self, now: Cycle) -> Created {
-        let mut total = self.departed;
+        let Created { packets, flits } = self.departed;
+        let mut total =
+            Created { packets: packets + self.fed.packets, flits: flits + self.fed.flits };
         for (node, source) in (0..).zip(&self.sources) {
             source.count(node, &self.generator, now, &mut total);
         }

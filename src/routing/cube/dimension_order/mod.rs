@@ -4,9 +4,11 @@ mod mesh;
 mod places;
 mod torus;
 
+use std::sync::Arc;
+
 use super::dateline::{self, Dateline};
 use super::grid::Grid;
-use crate::routing::{Algorithm, listed};
+use crate::routing::Algorithm;
 use crate::topology::cube::Axis;
 use crate::units::{NodeId, RouterId};
 
@@ -20,7 +22,7 @@ pub(super) const ALGORITHM: Algorithm = Algorithm {
         context.need_vcs(rule.classes(), "the dateline that keeps a ring from deadlock")?;
         Ok(match grid.cube.has_rings() {
             true => torus::build(grid, rule),
-            false => listed::if_small(mesh::OnMesh::new(grid), context),
+            false => Arc::new(mesh::OnMesh::new(grid)),
         })
     },
 };

@@ -1,0 +1,146 @@
+//! VC allocation by two ranks of round-robin arbiters, and what a grant changes. Here a VC is open to
+//! a suitor if it is free and asked for.
+
+use std::hint::select_unpredictable;
+
+use super::arbiter::{Arbiters, Bid};
+use super::buffers::Buffers;
+use super::hops::{Hop, HopId};
+use super::lanes::Lane;
+use super::ports::Link;
+use crate::link::lane::LaneId;
+use crate::table::{Picker, Records, Spot, pick, split};
+use crate::units::VcMask;
+
+/// The tables of one allocation.
+pub(super) struct Grants<'a> {
+    hops: &'a mut Records<Hop>,
+    lanes: &'a mut Records<Lane>,
+    links: &'a mut Records<Link>,
+    vcs: u32,
+}
+
+/// Where the suitors that get a VC are listed, and the others.
+pub(crate) type Verdicts<'a> = [&'a mut Vec<HopId>; 2];
+
+impl<'a> Grants<'a> {
+    #[inline(always)]
+    pub fn new(Buffers { hops, lanes, ports, settings, .. }: &'a mut Buffers) -> Self {
+        Self { hops: &mut hops.records, lanes, links: &mut ports.links, vcs: settings.vcs }
+    }
+
+    #[inline(always)]
+    fn open(&self, id: HopId) -> VcMask {
+        self.links[self.hops[id].to.link].free & self.hops[id].vcs
+    }
+
+    #[inline(always)]
+    fn first_lane(&self, id: HopId) -> LaneId {
+        self.hops[id].to.link * self.vcs
+    }
+
+    /// The lane that a suitor likes best of some `open` VCs.
+    #[inline(always)]
+    fn pick(&self, id: HopId, open: VcMask) -> LaneId {
+        self.first_lane(id) + self.hops[id].suitor().pick_vc(open, self.lanes, self.vcs)
+    }
+
+    #[inline(always)]
+    fn bid(&self, id: HopId, lane: LaneId) -> Bid {
+        Bid::new(lane, self.hops[id].suitor().output_priority(lane, self.lanes), id.0)
+    }
+
+    /// Makes a suitor a connection.
+    #[inline(always)]
+    pub fn grant<const MOVES_POINTERS: bool>(&mut self, id: HopId, lane: LaneId) {
+        let (held, hop) = (VcMask::only(lane - self.first_lane(id)), &mut self.hops[id]);
+        let (link, from, seat) = (&mut self.links[hop.to.link], hop.from.lane, hop.seat);
+        (hop.to.lane, hop.vcs, hop.onward) = (lane, held, link.onward);
+        link.free.0 ^= held.0;
+        if MOVES_POINTERS {
+            self.lanes[from].next_output = lane + 1;
+            self.lanes[lane].last_holder = seat;
+        }
+    }
+
+    /// Gives a suitor what it likes best of some `open` VCs, of which there is at least one.
+    #[inline(always)]
+    pub fn grant_best(&mut self, id: HopId, open: VcMask) {
+        self.grant::<true>(id, self.pick(id, open));
+    }
+
+    /// The same for several, who want different VCs.
+    #[inline(never)]
+    pub fn grant_all(mut self, winners: &[HopId]) {
+        winners.iter().for_each(|&id| self.grant_best(id, self.open(id)));
+    }
+
+    /// The separable allocator: each suitor picks an open VC, and each VC picks one of its suitors.
+    #[inline(never)]
+    pub fn inputs_first(
+        mut self,
+        suitors: &[HopId],
+        arbiters: &mut Arbiters,
+        [granted, losers]: Verdicts<'_>,
+    ) {
+        let wins = arbiters.decide(suitors.iter().map(|&id| {
+            let open = self.open(id);
+            self.bid(id, self.pick(id, open)).only_if(!open.is_empty())
+        }));
+        let wins = wins.map(|win| (Spot(win.bidder), win.arbiter));
+        let count = wins.len();
+        let mut granted = Picker::new(granted, count);
+        for (id, lane) in wins {
+            self.grant::<true>(id, lane);
+            granted.push(id);
+        }
+        drop(granted);
+        if count < suitors.len() {
+            pick(losers, suitors, |&id| self.hops[id].lacks_vc());
+        }
+    }
+
+    /// Lists the suitors that have an open VC and are `alone` in wanting their link, and so get what they
+    /// like best from any allocator. The `counts` are 0 before and after.
+    #[inline(never)]
+    pub fn sort_out(
+        self,
+        suitors: &[HopId],
+        counts: &mut Records<u64>,
+        [alone, others]: Verdicts<'_>,
+    ) {
+        suitors.iter().for_each(|&id| counts[self.hops[id].to.link] += 1);
+        // A count is forgotten at the first look, so the link's other suitors do not see 1.
+        split(suitors.iter().copied(), [others, alone], |id| {
+            (std::mem::take(&mut counts[self.hops[id].to.link]) == 1) & !self.open(id).is_empty()
+        });
+    }
+
+    /// The first half of iSLIP: each open VC picks one of its suitors. A winner then asks for no others.
+    /// The arbiters' `best` bids are 0 before and after.
+    #[inline(never)]
+    pub fn outputs_first(
+        self,
+        suitors: &[HopId],
+        best: &mut Records<u64>,
+        [winners, losers]: Verdicts<'_>,
+    ) {
+        for &id in suitors {
+            let (first, mut open) = (self.first_lane(id), self.open(id).0);
+            for lane in first..first + self.vcs {
+                best[lane] = best[lane].max(self.bid(id, lane).only_if(open & 1 == 1).value());
+                open >>= 1;
+            }
+        }
+        split(suitors.iter().copied(), [losers, winners], |id| {
+            let (first, mut won) = (self.first_lane(id), 0);
+            for lane in (first..first + self.vcs).rev() {
+                let has_won = best[lane] as u32 == id.0;
+                best[lane] = select_unpredictable(has_won, 0, best[lane]);
+                won = 2 * won + u64::from(has_won);
+            }
+            self.hops[id].vcs = select_unpredictable(won != 0, VcMask(won), self.hops[id].vcs);
+            won != 0
+        });
+    }
+}

@@ -1,0 +1,121 @@
+//! The switch where every packet is one flit. A winner is head and tail at once, so it gives up its
+//! lane and its VC as it moves, and its record goes on to the next router.
+
+use super::allocator::Allocator;
+use super::buffers::Buffers;
+use super::clock::Tick;
+use super::contest::{Contest, winner};
+use super::crosspoint::Crosspoint;
+use super::hops::{Hop, HopId, NO_HOP};
+use super::lanes::{Counts, Lane};
+use super::pointers::Pointers;
+use super::ports::Link;
+use super::queueing::leave;
+use super::switch::Switch;
+use crate::link::lane::LaneId;
+use crate::table::{Picker, Records, pick, push_if};
+
+/// What a crossing changes.
+struct Tables<'a> {
+    hops: &'a mut Records<Hop>,
+    lanes: &'a mut Records<Lane>,
+    counts: &'a mut Records<Counts>,
+    links: &'a mut Records<Link>,
+    pointers: &'a mut Records<Pointers>,
+}
+
+/// Where a tick's winners are listed.
+pub(crate) struct Crossed<'a> {
+    /// The lanes that they have left.
+    pub from: &'a mut Vec<LaneId>,
+    /// Those that go on to a router of this region, and the rest.
+    pub staying: &'a mut Vec<HopId>,
+    pub leaving: &'a mut Vec<HopId>,
+}
+
+impl Switch {
+    /// The connections that ask in this tick.
+    #[inline(always)]
+    pub fn single_flits(&mut self, tick: Tick) -> &[HopId] {
+        let (formed, stuck) = (self.forming.on_wheel(tick), &mut self.stuck);
+        if !stuck.is_empty() {
+            formed.append(stuck);
+        }
+        formed
+    }
+
+    /// Moves the only one of those, which has a credit. Returns the lane that it has left.
+    #[inline(always)]
+    pub fn cross_alone(&mut self, tick: Tick, id: HopId, buffers: &mut Buffers) -> LaneId {
+        self.forming.on_wheel(tick).clear();
+        let Buffers { hops, lanes, counts, ports, asking, settings, .. } = buffers;
+        let (hops, links, pointers) = (&mut hops.records, &mut ports.links, &mut self.pointers);
+        let (from, front) = Tables { hops, lanes, counts, links, pointers }.cross(id);
+        push_if(
+            asking.on_wheel(tick + 1 + Tick::from(settings.route_cycles)),
+            front != NO_HOP,
+            front,
+        );
+        from
+    }
+
+    /// Moves the winners among any number of them, and returns how many.
+    #[inline(always)]
+    pub fn cross_rivals(
+        &mut self,
+        tick: Tick,
+        buffers: &mut Buffers,
+        allocator: &mut Allocator,
+        Crossed { from, staying, leaving }: Crossed<'_>,
+    ) -> usize {
+        let Buffers { hops, lanes, counts, ports, asking, settings, .. } = buffers;
+        let (hops, counts, pointers) = (&mut *hops.records, &mut **counts, &mut *self.pointers);
+        let [connections, next] = self.forming.two_on_wheel(tick);
+        let contest = Contest { connections, hops, last: pointers, kind: settings.allocator };
+        let winners = contest
+            .wins(allocator, Crosspoint::without_speedup, |hop| hop.has_credit(counts))
+            .map(winner);
+        let fronts = asking.on_wheel(tick + 1 + Tick::from(settings.route_cycles));
+        let count = winners.len();
+        let tables = Tables { hops, lanes, counts, links: &mut ports.links, pointers };
+        tables.cross_all(winners, from, [fronts, staying, leaving]);
+        if count < connections.len() {
+            // Unless something has moved, the clock must be free to jump.
+            let losers = if count > 0 { next } else { &mut self.stuck };
+            pick(losers, connections, |&id| !hops[id].has_left());
+        }
+        connections.clear();
+        count
+    }
+}
+
+impl Tables<'_> {
+    /// Returns the lane that a winner leaves, and the hop that comes to its front, if any.
+    #[inline(always)]
+    fn cross(&mut self, id: HopId) -> (LaneId, HopId) {
+        let hop = &mut self.hops[id];
+        Pointers::pass(self.pointers, Crosspoint::without_speedup(id, hop));
+        self.counts[hop.to.lane].credits -= 1;
+        let front = leave(id, hop, self.lanes, self.links);
+        (hop.leave_lane(), front)
+    }
+
+    #[inline(never)]
+    fn cross_all(
+        mut self,
+        winners: impl ExactSizeIterator<Item = HopId>,
+        from: &mut Vec<LaneId>,
+        lists: [&mut Vec<HopId>; 3],
+    ) {
+        let mut from = Picker::new(from, winners.len());
+        let [mut fronts, mut staying, mut leaving] =
+            lists.map(|list| Picker::new(list, winners.len()));
+        for id in winners {
+            let ((lane, front), leaves) = (self.cross(id), self.hops[id].onward.leaves);
+            from.push(lane);
+            fronts.keep_if(front != NO_HOP, front);
+            staying.keep_if(!leaves, id);
+            leaving.keep_if(leaves, id);
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! All the routes of a small network, worked out beforehand. Routing is pure, so a packet need only
+//! follow the steps: its state is the number of its next.
+
+use rustc_hash::FxHashMap;
+
+use super::{Choice, Choices, Head, RouteState, Routing};
+use crate::random::Seed;
+use crate::table::Table;
+use crate::topology::{Target, Topology};
+use crate::units::{LinkId, NodeId, PortId, RouterId, VcMask};
+
+/// With more, looking a step up misses the cache, and is no quicker than working it out.
+const MOST_NODES: u32 = 128;
+const MOST_STARTS: u64 = 1 << 15;
+const MOST_STEPS: usize = 1 << 15;
+
+/// What a head does at one router.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Step {
+    pub vcs: VcMask,
+    pub link: LinkId,
+    /// The step at the next router.
+    pub next: u32,
+}
+
+impl Step {
+    /// In place of a link: the head has a selector pick among its [choices](Book::choices).
+    pub const CHOOSES: LinkId = LinkId::MAX;
+}
+
+#[derive(Debug)]
+pub(crate) struct Book {
+    nodes: u32,
+    /// By source and destination, where their starts begin, and one past the last. Empty if each
+    /// pair has one.
+    first_starts: Table<u32>,
+    /// By start, its first step.
+    starts: Table<u16>,
+    pub steps: Table<Step>,
+    /// By step, where its `choices` begin, and one past the last.
+    first_choices: Table<u32>,
+    /// Their states are steps.
+    choices: Vec<Choice>,
+}
+
+/// The heads that have been met, each of which is one step.
+struct Heads {
+    reads_arrival: bool,
+    all: Vec<Head>,
+    numbers: FxHashMap<Head, u16>,
+}
+
+impl Book {
+    /// Absent if the network has too many routes, or its routing adds flits or breaks a rule.
+    pub fn new(topology: &Topology, routing: &dyn Routing) -> Option<Self> {
+        let nodes = topology.nodes();
+        (nodes <= MOST_NODES && routing.most_header_flits() == 0).then_some(())?;
+        let reads_arrival = routing.reads_arrival();
+        let mut heads = Heads { reads_arrival, all: Vec::new(), numbers: FxHashMap::default() };
+        let mut book = Self {
+            nodes,
+            first_starts: Table(vec![0]),
+            starts: Table::default(),
+            steps: Table::default(),
+            first_choices: Table(vec![0]),
+            choices: Vec::new(),
+        };
+        book.add_starts(topology, routing, &mut heads)?;
+        while let Some(&head) = heads.all.get(book.steps.0.len()) {
+            book.add_step(head, topology, routing, &mut heads)?;
+        }
+        Some(book)
+    }
+
+    fn add_starts(
+        &mut self,
+        topology: &Topology,
+        routing: &dyn Routing,
+        heads: &mut Heads,
+    ) -> Option<()> {
+        let entries: Vec<_> = (0..self.nodes)
+            .map(|node| topology.entry(node).filter(|_| topology.is_alive(node)))
+            .collect();
+        let pairs = || (0..self.nodes).flat_map(|from| (0..self.nodes).map(move |to| (from, to)));
+        let entry = |from, to| entries[to as usize].and(entries[from as usize]);
+        let mut count = 0_u64;
+        for (from, to) in pairs() {
+            let starts = entry(from, to).map_or(1, |_| routing.starts(from, to).max(1));
+            count = count.checked_add(starts).filter(|&count| count <= MOST_STARTS)?;
+            self.first_starts.0.push(count as u32);
+        }
+        for ((from, to), own) in pairs().zip(self.first_starts.0.windows(2)) {
+            for index in 0..own[1] - own[0] {
+                self.starts.0.push(entry(from, to).map_or(Some(0), |at| {
+                    heads.number((at.router, at.port), to, routing.start(from, to, index.into()))
+                })?);
+            }
+        }
+        if count == u64::from(self.nodes * self.nodes) {
+            self.first_starts = Table::default();
+        }
+        Some(())
+    }
+
+    fn add_step(
+        &mut self,
+        head: Head,
+        topology: &Topology,
+        routing: &dyn Routing,
+        heads: &mut Heads,
+    ) -> Option<()> {
+        let (mut choices, outputs) = (Choices::new(), topology.outputs(head.router));
+        routing.route(head, &mut choices);
+        if choices.is_empty() {
+            choices.push(Choice::STUCK);
+        }
+        for choice in &mut choices {
+            choice.state = match topology.target(outputs.clone().nth(choice.port.into())?) {
+                Target::Router { router, port } if !choice.vcs.is_empty() => {
+                    heads.number((router, port), head.destination, choice.state)?.into()
+                }
+                _ => 0,
+            };
+        }
+        self.steps.0.push(match choices[..] {
+            [Choice { port, vcs, state, atomic: false, .. }] => {
+                Step { vcs, link: outputs.start + LinkId::from(port), next: state as u32 }
+            }
+            _ => {
+                routing.selector()?;
+                self.choices.extend(choices);
+                Step { vcs: VcMask::EMPTY, link: Step::CHOOSES, next: self.steps.0.len() as u32 }
+            }
+        });
+        self.first_choices.0.push(self.choices.len() as u32);
+        Some(())
+    }
+
+    /// The state that [`Routing::draw_start`] stands for. `chance` is asked only if it matters.
+    #[inline(always)]
+    pub fn draw_start(
+        &self,
+        source: NodeId,
+        destination: NodeId,
+        chance: impl FnOnce() -> (Seed, u64),
+    ) -> RouteState {
+        let mut start = source * self.nodes + destination;
+        if !self.first_starts.0.is_empty() {
+            let (first, (family, index)) = (self.first_starts[start], chance());
+            let count = self.first_starts[start + 1] - first;
+            start = first + family.child(index).below(count.into()) as u32;
+        }
+        self.starts[start].into()
+    }
+
+    /// Those of a step that chooses.
+    #[inline(always)]
+    pub fn choices(&self, state: RouteState) -> &[Choice] {
+        let [start, end] = [0, 1].map(|after| self.first_choices[state as u32 + after]);
+        &self.choices[start as usize..end as usize]
+    }
+}
+
+impl Heads {
+    /// Absent if there are too many.
+    fn number(
+        &mut self,
+        (router, arrival): (RouterId, PortId),
+        destination: NodeId,
+        state: RouteState,
+    ) -> Option<u16> {
+        let head = Head { router, arrival, destination, state };
+        let key = if self.reads_arrival { head } else { Head { arrival: 0, ..head } };
+        let number = *self.numbers.entry(key).or_insert_with(|| {
+            self.all.push(head);
+            (self.all.len() - 1) as u16
+        });
+        (self.all.len() <= MOST_STEPS).then_some(number)
+    }
+}
