@@ -392,10 +392,14 @@ impl Wires {
         }
     }
 
-    /// Hands over the credits that arrive in cycle `now`.
+    /// Hands over the credits that arrive in cycle `now`. With `SINGLE` flits the wheel covers every link.
     #[inline(always)]
-    pub fn land_credits<const ON_WHEEL: bool>(&mut self, now: Cycle, land: impl FnMut(LaneId)) {
-        let due = if ON_WHEEL { self.credits.turn_to(now) } else { self.credits.due(now) };
+    pub fn land_credits<const SINGLE: bool>(&mut self, now: Cycle, land: impl FnMut(LaneId)) {
+        if SINGLE {
+            // The calendar of flits stays empty, but its search must still start from now.
+            self.flits.skip_to(now);
+        }
+        let due = if SINGLE { self.credits.turn_to(now) } else { self.credits.due(now) };
         if !due.is_empty() {
             due.drain(..).for_each(land);
         }
