@@ -159,6 +159,7 @@ impl Network {
         let is_single = tiles.iter().all(|tile| tile.engine.stages.suits_single_flits(spec));
         for tile in tiles {
             (tile.limits, tile.engine.is_single) = (self.limits, is_single);
+            tile.counts_ejections_early = is_single;
             if is_single {
                 tile.engine.stages.keep_to_lists();
             }

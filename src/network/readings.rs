@@ -11,7 +11,8 @@ use crate::units::{Cycle, LinkId};
 /// measures nothing too much memory.
 const MOST_NOTED_LANES: usize = 1 << 22;
 
-/// What reached the far end of one link of one physical network.
+/// What reached the far end of one link of one physical network or, if single flits for a node are
+/// counted early, what was sent on it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Arrivals {
     pub link: LinkId,
@@ -96,14 +97,13 @@ impl Network {
 }
 
 impl Tile {
-    /// By lane, the flits that have arrived, wrapping. Where all packets are single flits,
-    /// one for a node counts as it leaves its router.
+    /// By lane, the flits that count as arrived, wrapping.
     fn arrived_flits(&self) -> Vec<u32> {
         let Stages { buffers, wires, .. } = &self.engine.stages;
         let mut flits: Vec<_> = buffers.counts.0.iter().map(|it| it.arrived_flits).collect();
         let ejects = |lane: &LaneId| buffers.ports.links[lane / buffers.settings.vcs].ejects();
         for lane in
-            wires.flits_in_flight().take_while(|_| self.limits.most_flits == 1).filter(ejects)
+            wires.flits_in_flight().take_while(|_| self.counts_ejections_early).filter(ejects)
         {
             flits[lane as usize] = flits[lane as usize].wrapping_add(1);
         }

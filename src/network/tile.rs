@@ -49,6 +49,9 @@ pub(super) struct Tile {
     /// What it has found in a wave.
     pub events: Events,
     pub limits: Limits,
+    /// Whether a flit for a node counts as arrived once it has left its router. It does in the cycle for
+    /// single flits, and so also where only instruments keep a network from that cycle.
+    pub counts_ejections_early: bool,
     /// The packets whose nodes it has fed their next.
     pub fed: Departed,
     pub engine: Engine,
@@ -66,6 +69,7 @@ impl Tile {
             last_flit_hops: 0,
             events: Events::default(),
             limits,
+            counts_ejections_early: false,
             fed: Departed::default(),
             engine: Engine::new(stages),
             arrived_before: Vec::new(),
