@@ -5,18 +5,18 @@ use super::sources::CACHED_NODES;
 use super::{Limits, Offer};
 use crate::router::packets::{PacketId, Packets};
 use crate::table::{Records, hint};
+use crate::topology::Topology;
 use crate::units::{Cycle, NodeId};
 
 /// Gives a source its next packet as its last one leaves, from that node's own state.
-pub(super) trait Feed<S>: Sync {
-    fn next(&self, state: &mut S, departed: &Offer) -> Offer;
-}
+pub(super) trait Next<S>: Fn(&mut S, &Offer) -> Offer + Sync {}
 
-impl<S, F: Fn(&mut S, &Offer) -> Offer + Sync> Feed<S> for F {
-    #[inline(always)]
-    fn next(&self, state: &mut S, departed: &Offer) -> Offer {
-        self(state, departed)
-    }
+impl<S, F: Fn(&mut S, &Offer) -> Offer + Sync> Next<S> for F {}
+
+pub(super) struct Feed<'a, F> {
+    pub next: F,
+    /// The topology, if any of its nodes has failed.
+    pub damaged: Option<&'a Topology>,
 }
 
 /// Offers the next packets, from cycle `now` on, of the nodes whose last have `departed`. Returns the
@@ -25,7 +25,7 @@ impl<S, F: Fn(&mut S, &Offer) -> Offer + Sync> Feed<S> for F {
 pub(super) fn feed_sources<S>(
     departed: &[PacketId],
     now: Cycle,
-    (states, feed): (&mut Records<S>, &impl Feed<S>),
+    (states, feed): (&mut Records<S>, &Feed<'_, impl Next<S>>),
     (first_node, limits): (NodeId, Limits),
     (packets, offers): (&mut Packets, &mut Offers),
 ) -> u64 {
@@ -36,9 +36,11 @@ pub(super) fn feed_sources<S>(
     for (&last, &packet) in departed.iter().zip(new) {
         let last = &packets[last].offer;
         flits += u64::from(last.flits);
-        let offer = feed.next(&mut states[last.source - first_node], last);
+        let offer = (feed.next)(&mut states[last.source - first_node], last);
         assert!(
-            (offer.source, offer.class) == (last.source, 0) && limits.allow_for_source(&offer),
+            (offer.source, offer.class) == (last.source, 0)
+                && limits.allow_for_source(&offer)
+                && feed.damaged.is_none_or(|it| it.is_alive(offer.destination)),
             "a node was fed a packet that it cannot send"
         );
         packets[packet].offer = offer;

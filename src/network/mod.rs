@@ -35,7 +35,7 @@ use std::sync::Arc;
 use crate::router::MOST_FLITS;
 use crate::topology::Topology;
 use crate::units::Cycle;
-use feed::Feed;
+use feed::{Feed, Next};
 use rounds::Rounds;
 
 /// A packet that has arrived.
@@ -221,7 +221,7 @@ impl Network {
     /// Simulates the current cycle, and moves on to the next in which anything can happen, but not
     /// past `limit`. Time always moves by at least one cycle.
     pub fn advance(&mut self, limit: Cycle, events: &mut Events) {
-        let never = |(): &mut (), departed: &Offer| *departed;
+        let never = Feed { next: |(): &mut (), departed: &Offer| *departed, damaged: None };
         self.simulate(self.now + 1, limit, (&mut [], &never), events);
         events.deliveries.sort_unstable_by_key(|it| (it.offer.destination, it.offer.class));
         events.departures.sort_unstable_by_key(|it| (it.source, it.class));
@@ -234,7 +234,7 @@ impl Network {
     ///
     /// # Panics
     ///
-    /// If a packet is not of class 0, or not from the node that was asked.
+    /// If a packet is not of class 0, not from the node that was asked, or for a node that has failed.
     pub fn advance_fed<S: Send>(
         &mut self,
         limit: Cycle,
@@ -246,7 +246,9 @@ impl Network {
         // Waves end at multiples of their length, so that they meet a deadlock check's cycles.
         let end = limit.clamp(self.now + 1, (self.now | (self.rounds.wave_cycles - 1)) + 1);
         let before = self.fed().packets;
-        self.simulate(end, limit, (states, &next), events);
+        let damaged = self.damaged.clone();
+        let feed = Feed { next, damaged: damaged.as_deref() };
+        self.simulate(end, limit, (states, &feed), events);
         self.packets_held = self.packets_held.wrapping_add((self.fed().packets - before) as usize);
     }
 
@@ -264,7 +266,7 @@ impl Network {
         &mut self,
         end: Cycle,
         limit: Cycle,
-        (states, feed): (&mut [S], &impl Feed<S>),
+        (states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
         events: &mut Events,
     ) {
         events.deliveries.clear();

@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use super::border::Border;
-use super::feed::Feed;
+use super::feed::{Feed, Next};
 use super::post::Post;
 use super::stages::Stages;
 use super::tile::{Round, Tile};
@@ -121,7 +121,7 @@ impl Rounds {
     pub fn run<S: Send>(
         &mut self,
         (start, end): (Cycle, Cycle),
-        (mut states, feed): (&mut [S], &impl Feed<S>),
+        (mut states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
         events: &mut Events,
     ) -> u64 {
         let is_parallel = self.parallel_flit_hops.is_some_and(|least| self.last_flit_hops >= least);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::engine::Engine;
-use super::feed::{Feed, feed_sources};
+use super::feed::{Feed, Next, feed_sources};
 use super::offers::Offers;
 use super::post::Post;
 use super::stages::Stages;
@@ -111,7 +111,7 @@ impl Tile {
     pub fn run<S>(
         &mut self,
         round: &Round,
-        (states, feed): (&mut [S], &impl Feed<S>),
+        (states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
         allocator: &mut Allocator,
         events: &mut Events,
     ) {
@@ -146,7 +146,7 @@ impl Tile {
     fn run_cycles<const SINGLE: bool, S>(
         &mut self,
         round: &Round,
-        (states, feed): (&mut [S], &impl Feed<S>),
+        (states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
         allocator: &mut Allocator,
         events: &mut Events,
     ) {

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
-use super::feed::Feed;
+use super::feed::{Feed, Next};
 use super::post::Post;
 use super::tile::{Round, Tile};
 use crate::router::allocator::Allocator;
@@ -63,7 +63,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(super) fn run<'a, S: Send + 'a>(
     (rounds, order): (&[Round], &'a Order),
     tiles: impl Iterator<Item = (&'a mut Tile, &'a mut [S])>,
-    (post, feed): (&'a mut Post, &impl Feed<S>),
+    (post, feed): (&'a mut Post, &Feed<'_, impl Next<S>>),
     allocators: &mut [Allocator],
 ) {
     let job = |(index, (tile, states))| Job { index, tile, states, rounds_done: 0 };
@@ -90,7 +90,7 @@ pub(super) fn run<'a, S: Send + 'a>(
 fn work<S>(
     board: &Mutex<Board<'_, S>>,
     rounds: &[Round],
-    feed: &impl Feed<S>,
+    feed: &Feed<'_, impl Next<S>>,
     allocator: &mut Allocator,
 ) -> bool {
     let mut open = lock(board);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flitsim::network::{Network, Offer};
+use flitsim::network::{Events, Network, Offer};
 use flitsim::routing::{Choice, Choices, Head, Routing};
 use flitsim::topology::{Builder, LinkTiming, Port};
 use flitsim::units::VcMask;
@@ -104,6 +104,15 @@ fn two_links_into_one_port() {
 #[should_panic(expected = "link 5 does not exist")]
 fn a_timing_of_a_link_out_of_range() {
     wire((1, 0), (0, 1)).set_timing(5, LinkTiming { cycles: Some(2), flit_cycles: None });
+}
+
+#[test]
+#[should_panic(expected = "a packet that it cannot send")]
+fn a_packet_that_is_fed_for_a_failed_node() {
+    let mut network = Network::new(&scenario("topology.failed_routers=9").network, 1);
+    network.offer(Offer { flits: 1, ..Offer::default() });
+    let next = |(): &mut (), last: &Offer| Offer { destination: 9, ..*last };
+    network.advance_fed(10, &mut [(); 64], next, &mut Events::default());
 }
 
 #[test]
