@@ -50,7 +50,7 @@ fn so_is_a_sweep() {
 
 #[test]
 fn separate_networks_are_each_counted() {
-    let run = "run topology.size=256x256 router.vcs=64 router.classes=2 \
+    let run = "run topology.size=288x288 router.vcs=64 router.classes=2 \
                router.separate_networks=true workload.kind=request-reply";
     assert_stopped(1024, run, "GiB of memory, and there is 1.00 GiB");
 }
