@@ -149,7 +149,7 @@ impl Engine {
             self.observe(move |it, stages| it.after_switch(time, group, stages));
             let Stages { buffers, switch, .. } = &mut self.stages;
             if switch.traversal.finished.len() > finished_before {
-                switch.drop_finished(group, &buffers.hops.records);
+                switch.drop_finished(group, finished_before, &buffers.hops.records);
             }
         }
     }

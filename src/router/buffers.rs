@@ -26,7 +26,8 @@ use crate::units::{LinkId, NodeId, VcMask};
 /// More than any packet has, with its header.
 const MOST_FLITS_ON_WIRE: u32 = u32::MAX;
 
-const FEW_VCS: u32 = 4;
+/// Up to so many, a look at every VC of a link is quicker than one at those of a set.
+const FEW_VCS: u32 = 8;
 /// The tables of up to this many lanes stay near enough in the cache.
 const CACHED_LANES: usize = 1 << 13;
 

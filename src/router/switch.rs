@@ -19,6 +19,13 @@ use crate::units::Cycle;
 /// A group of about this many connections stays in the cache from one loop to the next.
 const GROUP_CONNECTIONS: usize = 128;
 
+/// What it costs to start a search of a group, and to look at one of its hops, against a search's cost
+/// for each connection.
+const SEARCH_START: usize = 80;
+const LOOK_COST: usize = 20;
+/// A search compares so many ids at once.
+const SEARCH_BLOCK: usize = 16;
+
 /// The switches of all routers.
 #[derive(Debug)]
 pub(crate) struct Switch {
@@ -227,10 +234,15 @@ impl Switch {
         }
     }
 
-    /// Takes the connections that have just finished out of their group.
+    /// Takes the connections that have finished, from the `first` of this tick on, out of their group.
     #[inline(always)]
-    pub fn drop_finished(&mut self, group: u32, hops: &Records<Hop>) {
-        retain(&mut self.groups[group], |id| !hops[id].is_finished());
+    pub fn drop_finished(&mut self, group: u32, first: usize, hops: &Records<Hop>) {
+        let (group, finished) = (&mut self.groups[group], &self.traversal.finished[first..]);
+        // With long packets so few finish that a search for each is quicker than a look at all.
+        match finished.len() * (group.len() + SEARCH_START) < LOOK_COST * group.len() {
+            true => finished.iter().for_each(|&id| remove(group, id)),
+            false => retain(group, |id| !hops[id].is_finished()),
+        }
     }
 
     pub fn prefetch(&self) {
@@ -250,6 +262,16 @@ impl Switch {
         let banked = self.banks.iter().flat_map(|banks| banks.connections());
         self.contenders().chain(self.trains.iter().flat_map(Trains::connections)).chain(banked)
     }
+}
+
+/// Takes a connection out of its group.
+#[inline(never)]
+fn remove(group: &mut Vec<HopId>, id: HopId) {
+    let lacks =
+        |block: &&[HopId; SEARCH_BLOCK]| !block.iter().fold(false, |has, &it| has | (it == id));
+    let skipped = group.as_chunks().0.iter().take_while(lacks).count() * SEARCH_BLOCK;
+    let place = group[skipped..].iter().position(|&it| it == id).expect("the group has it");
+    group.swap_remove(skipped + place);
 }
 
 #[inline]
