@@ -8,7 +8,7 @@ use super::hops::{Hop, HopId};
 use super::lanes::Counts;
 use super::pointers::Pointers;
 use super::traversal::Traversal;
-use crate::table::{Records, Spot};
+use crate::table::{Records, Spot, pick};
 
 /// One tick's, among some connections.
 #[derive(Clone, Copy)]
@@ -26,6 +26,8 @@ pub(super) struct Step<'a> {
     pub counts: &'a mut Records<Counts>,
     pub pointers: &'a mut Records<Pointers>,
     pub traversal: &'a mut Traversal,
+    /// Room to list those that are ready beforehand, which pays if many are not.
+    pub sieve: Option<&'a mut Vec<HopId>>,
     pub kind: AllocatorKind,
 }
 
@@ -38,12 +40,20 @@ impl Step<'_> {
         cross: impl Fn(HopId, &Hop) -> Crosspoint + Copy,
         link_admits: impl Fn(&Hop) -> bool,
     ) {
-        let Self { connections, hops, counts, pointers, traversal, kind } = self;
+        let Self { connections, hops, counts, pointers, traversal, kind, sieve } = self;
         let seen = &*counts;
         let is_ready =
             move |hop: &Hop| hop.has_flit(seen) & hop.has_credit(seen) & link_admits(hop);
-        let wins =
-            Contest { connections, hops, last: pointers, kind }.wins(allocator, cross, is_ready);
+        let contest = Contest { connections, hops, last: pointers, kind };
+        let wins = match sieve {
+            Some(ready) => {
+                let hops = contest.hops;
+                ready.clear();
+                pick(ready, connections, |&id| is_ready(&hops[id]));
+                Contest { connections: ready, ..contest }.wins(allocator, cross, |_| true)
+            }
+            None => contest.wins(allocator, cross, is_ready),
+        };
         traversal.fill(wins.map(winner), hops, counts, move |id, hop| {
             Pointers::pass(pointers, cross(id, hop))
         });

@@ -47,6 +47,7 @@ pub(crate) struct Switch {
     pub banks: Option<Box<Banks>>,
     /// Connections on their way to their groups.
     sorting: Vec<HopId>,
+    ready: Vec<HopId>,
     pub traversal: Traversal,
 }
 
@@ -72,6 +73,7 @@ impl Switch {
             options,
             trains: foresight.map(Trains::new),
             sorting: Vec::new(),
+            ready: Vec::new(),
             traversal: Traversal::default(),
         }
     }
@@ -198,7 +200,7 @@ impl Switch {
         wires: &Wires,
         allocator: &mut Allocator,
     ) {
-        let Self { groups, pointers, options, forming, traversal, .. } = self;
+        let Self { groups, pointers, options, forming, traversal, ready, .. } = self;
         let (connections, pointers) = (&mut groups[group], &mut **pointers);
         if let Some(options) = options.as_mut().filter(|options| options.matter(buffers)) {
             let mut round = options.round((now, tick), pointers, buffers, wires);
@@ -215,7 +217,7 @@ impl Switch {
                 |_, _| {},
             );
         }
-        let Buffers { hops, counts, speedup, settings, .. } = buffers;
+        let Buffers { hops, counts, speedup, settings, longest_packet_flits, .. } = buffers;
         let step = Step {
             connections,
             hops: &mut hops.records,
@@ -223,6 +225,8 @@ impl Switch {
             pointers,
             traversal,
             kind: settings.allocator,
+            // A packet that is longer than a buffer often waits for a flit or a credit.
+            sieve: (*longest_packet_flits > settings.buffer_flits).then_some(ready),
         };
         let (placed, admits) = (speedup.placed(), |hop: &Hop| wires.admits(now, hop.to));
         // Each arm is compiled by itself, so what is off costs nothing.
