@@ -23,6 +23,7 @@ pub(crate) mod hops;
 pub(crate) mod lanes;
 pub(crate) mod offer;
 pub(crate) mod packets;
+mod places;
 mod pointers;
 pub(crate) mod ports;
 mod queueing;

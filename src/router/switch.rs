@@ -7,6 +7,7 @@ use super::clock::Tick;
 use super::contest::Step;
 use super::crosspoint::Crosspoint;
 use super::hops::{Hop, HopId};
+use super::places::Places;
 use super::pointers::Pointers;
 use super::switch_options::SwitchOptions;
 use super::trains::{Foresight, Trains};
@@ -19,12 +20,8 @@ use crate::units::Cycle;
 /// A group of about this many connections stays in the cache from one loop to the next.
 const GROUP_CONNECTIONS: usize = 128;
 
-/// What it costs to start a search of a group, and to look at one of its hops, against a search's cost
-/// for each connection.
-const SEARCH_START: usize = 80;
-const LOOK_COST: usize = 20;
-/// A search compares so many ids at once.
-const SEARCH_BLOCK: usize = 16;
+/// Up to so many, a look at each is the quickest way to find those that have finished.
+const FEW_CONNECTIONS: usize = 24;
 
 /// The switches of all routers.
 #[derive(Debug)]
@@ -48,6 +45,7 @@ pub(crate) struct Switch {
     /// Connections on their way to their groups.
     sorting: Vec<HopId>,
     ready: Vec<HopId>,
+    places: Places,
     pub traversal: Traversal,
 }
 
@@ -74,6 +72,7 @@ impl Switch {
             trains: foresight.map(Trains::new),
             sorting: Vec::new(),
             ready: Vec::new(),
+            places: Places::default(),
             traversal: Traversal::default(),
         }
     }
@@ -242,9 +241,8 @@ impl Switch {
     #[inline(always)]
     pub fn drop_finished(&mut self, group: u32, first: usize, hops: &Records<Hop>) {
         let (group, finished) = (&mut self.groups[group], &self.traversal.finished[first..]);
-        // With long packets so few finish that a search for each is quicker than a look at all.
-        match finished.len() * (group.len() + SEARCH_START) < LOOK_COST * group.len() {
-            true => finished.iter().for_each(|&id| remove(group, id)),
+        match group.len() > FEW_CONNECTIONS {
+            true => self.places.remove(finished, group, hops.0.len()),
             false => retain(group, |id| !hops[id].is_finished()),
         }
     }
@@ -266,16 +264,6 @@ impl Switch {
         let banked = self.banks.iter().flat_map(|banks| banks.connections());
         self.contenders().chain(self.trains.iter().flat_map(Trains::connections)).chain(banked)
     }
-}
-
-/// Takes a connection out of its group.
-#[inline(never)]
-fn remove(group: &mut Vec<HopId>, id: HopId) {
-    let lacks =
-        |block: &&[HopId; SEARCH_BLOCK]| !block.iter().fold(false, |has, &it| has | (it == id));
-    let skipped = group.as_chunks().0.iter().take_while(lacks).count() * SEARCH_BLOCK;
-    let place = group[skipped..].iter().position(|&it| it == id).expect("the group has it");
-    group.swap_remove(skipped + place);
 }
 
 #[inline]
