@@ -246,7 +246,7 @@ impl<T> Calendar<T> {
     }
 
     pub fn prefetch(&self) {
-        prefetch(&self.slots.0);
+        self.slots.0.iter().for_each(|items| prefetch(items));
     }
 
     /// Everything that is still to come, in no particular order.

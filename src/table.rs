@@ -89,10 +89,10 @@ impl<T> Records<T> {
         size_of::<T>() / size_of::<u64>()
     };
     /// The most records that spots can tell apart.
-    pub const MOST_SPOTS: usize = u32::MAX as usize / Self::WORDS;
+    const MOST_SPOTS: usize = u32::MAX as usize / Self::WORDS;
 
     #[inline(always)]
-    pub fn spot(index: usize) -> Spot {
+    fn spot(index: usize) -> Spot {
         Spot((index * Self::WORDS) as u32)
     }
 
@@ -135,6 +135,21 @@ impl<T: Clone> Table<T> {
         let mut all = Vec::with_capacity(records.len() * times as usize);
         records.for_each(|record| all.extend(std::iter::repeat_n(record, times as usize)));
         Self(all)
+    }
+}
+
+impl<T: Clone + Default> Table<T> {
+    /// Adds records until so many spots are `wanted` among the `vacant`. It keeps an eighth to spare, so
+    /// that a large network does not pay for twice what it needs.
+    #[cold]
+    pub fn grow(&mut self, vacant: &mut Vec<Spot>, wanted: usize) {
+        let (first, end) = (self.0.len(), self.0.len() + wanted - vacant.len());
+        assert!(end <= Records::<T>::MOST_SPOTS, "there are too many packets at once");
+        if end > self.0.capacity() {
+            self.0.reserve_exact(end - first + end / 8);
+        }
+        self.0.resize(end, T::default());
+        vacant.extend((first..end).map(Records::<T>::spot));
     }
 }
 

@@ -13,6 +13,30 @@ pub type PortId = u16;
 /// A one-way link: each router's outputs in turn, then each node's injection link.
 pub type LinkId = u32;
 
+/// Divides numbers below 2³¹ by another, with a product in place of the slow division.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Divisor {
+    pub value: u32,
+    /// 2⁶³ over the value, rounded up.
+    reciprocal: u64,
+}
+
+impl Divisor {
+    pub fn new(value: u32) -> Self {
+        Self { value, reciprocal: (1_u64 << 63).div_ceil(value.into()) }
+    }
+
+    #[inline(always)]
+    pub fn quotient(self, number: u32) -> u32 {
+        ((u128::from(2 * number) * u128::from(self.reciprocal)) >> u64::BITS) as u32
+    }
+
+    #[inline(always)]
+    pub fn remainder(self, number: u32) -> u32 {
+        number - self.quotient(number) * self.value
+    }
+}
+
 /// A set of a link's virtual channels (VCs).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub struct VcMask(pub u64);
@@ -145,5 +169,17 @@ mod tests {
     fn round_robin_wraps() {
         let picks = [0, 1, 2, 5, 64].map(|start| VcMask(0b1_0010).first_from(start));
         assert_eq!(picks, [1, 1, 4, 1, 1]);
+    }
+
+    #[test]
+    fn a_divisor_agrees_with_division() {
+        let last = u32::MAX / 2;
+        for value in [1, 2, 3, 7, 64, 1000, 65_537, last - 1, last] {
+            let (divisor, multiple) = (Divisor::new(value), last / value * value);
+            for number in [0, 1, value - 1, value, multiple - 1, multiple, last] {
+                let result = (divisor.quotient(number), divisor.remainder(number));
+                assert_eq!(result, (number / value, number % value), "{number} / {value}");
+            }
+        }
     }
 }

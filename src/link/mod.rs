@@ -3,6 +3,7 @@
 pub(crate) mod lane;
 pub mod medium;
 pub(crate) mod on_off;
+pub(crate) mod sorter;
 pub(crate) mod timing;
 pub(crate) mod wires;
 

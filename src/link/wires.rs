@@ -2,10 +2,11 @@
 
 use super::lane::{LaneId, LaneRef};
 use super::on_off::{Gate, OnOff};
+use super::sorter::Sorter;
 use super::timing::{LinkKind, Timing};
 use super::{LinkSettings, Pipeline};
 use crate::calendar::Calendar;
-use crate::table::{Table, partition, pick};
+use crate::table::{Table, pick};
 use crate::topology::region::Region;
 use crate::topology::{LinkTiming, Topology};
 use crate::units::{Cycle, LinkId};
@@ -40,6 +41,7 @@ pub(crate) struct WireRules {
     pipeline: Pipeline,
     longest_cycles: Cycle,
     is_paced: bool,
+    are_alike: [bool; 3],
     nodes_keep_up: bool,
     /// The least time from a flit's winning a switch until it or its credit is at another router.
     pub least_crossing_cycles: Cycle,
@@ -53,8 +55,10 @@ pub(crate) struct WireRules {
 pub(crate) struct Wires {
     /// By [`LinkKind`].
     usual: [Timing; 3],
+    /// By kind, whether every link has the usual timing and takes every flit at once.
+    are_alike: [bool; 3],
     first_injection_lane: LaneId,
-    /// By lane. Empty if each kind of link has one timing and takes every flit at once.
+    /// By lane. Empty if the links of every kind are alike.
     wires: Table<Wire>,
     /// By link, when it can take its next flit. Empty if that is always at once.
     free_at: Table<Cycle>,
@@ -69,7 +73,7 @@ pub(crate) struct Wires {
     /// The cycles in which a link becomes free.
     wakes: Calendar<()>,
     picked: Vec<LaneId>,
-    ejected: Vec<LaneId>,
+    sorter: Sorter,
 }
 
 impl WireRules {
@@ -91,6 +95,10 @@ impl WireRules {
             .into();
         let is_paced =
             pipeline.has_output_queues || all_timings().any(|timing| timing.period_cycles > 1);
+        let are_alike = |kind| {
+            let usual = Timing::new(settings, kind, LinkTiming::default());
+            !is_paced && timings(kind).all(|timing| timing == usual)
+        };
         let nodes_keep_up = !(counts_room || pipeline.has_output_queues)
             && timings(LinkKind::Ejection)
                 .all(|timing| loop_cycles(timing) <= pipeline.buffer_flits);
@@ -112,19 +120,20 @@ impl WireRules {
             pipeline,
             longest_cycles,
             is_paced,
+            are_alike: LinkKind::ALL.map(are_alike),
             nodes_keep_up,
             least_crossing_cycles,
             free_flight_cycles: flights().min().zip(flights().max()).filter(|_| is_free),
         }
     }
 
-    fn follows_each_link(&self, topology: &Topology) -> bool {
-        self.is_paced || !topology.timings().is_empty()
+    fn follows_each_link(&self) -> bool {
+        self.are_alike != [true; 3]
     }
 
     /// What the wires keep for each lane.
-    pub fn lane_bytes(&self, topology: &Topology, settings: &LinkSettings) -> u64 {
-        let wire = if self.follows_each_link(topology) { size_of::<Wire>() } else { 0 };
+    pub fn lane_bytes(&self, settings: &LinkSettings) -> u64 {
+        let wire = if self.follows_each_link() { size_of::<Wire>() } else { 0 };
         let gate = if settings.watermarks.is_some() { size_of::<Gate>() } else { 0 };
         (wire + gate) as u64
     }
@@ -155,11 +164,9 @@ impl Wires {
         };
         Self {
             usual,
+            are_alike: rules.are_alike,
             first_injection_lane: region.first_injection_link() * pipeline.vcs,
-            wires: Table::repeating(
-                links_if(rules.follows_each_link(topology)).map(wire_of),
-                pipeline.vcs,
-            ),
+            wires: Table::repeating(links_if(rules.follows_each_link()).map(wire_of), pipeline.vcs),
             free_at: links_if(is_paced).map(|_| 0).collect(),
             has_output_queues: pipeline.has_output_queues,
             is_ejection: Table::repeating(links_if(!nodes_keep_up).map(ejects), pipeline.vcs),
@@ -169,7 +176,7 @@ impl Wires {
             credits: Calendar::new(longest_cycles),
             wakes: Calendar::new(longest_cycles),
             picked: Vec::new(),
-            ejected: Vec::new(),
+            sorter: Sorter::new(),
         }
     }
 
@@ -236,10 +243,7 @@ impl Wires {
     /// When the last flit on a lane, which reached its link in cycle `sent`, is at the far end.
     #[inline(always)]
     pub fn arrival(&self, sent: Cycle, lane: LaneId, kind: LinkKind) -> Cycle {
-        match self.wires.0.is_empty() {
-            true => sent + Cycle::from(self.usual[kind as usize].flit_cycles),
-            false => self.wires[lane].last_arrival,
-        }
+        self.common_arrival(sent, kind).unwrap_or_else(|| self.wires[lane].last_arrival)
     }
 
     /// The same for a flit that is yet to be sent, where no link is [paced](Self::is_paced).
@@ -251,7 +255,8 @@ impl Wires {
     /// The same for any link of one kind, if they are all alike.
     #[inline(always)]
     pub fn common_arrival(&self, sent: Cycle, kind: LinkKind) -> Option<Cycle> {
-        self.wires.0.is_empty().then(|| self.arrival(sent, 0, kind))
+        self.are_alike[kind as usize]
+            .then(|| sent + Cycle::from(self.usual[kind as usize].flit_cycles))
     }
 
     /// Sends one credit from a router. The wheel must cover the longest link.
@@ -277,7 +282,7 @@ impl Wires {
             moves.from.iter().for_each(|&lane| on_off.count(lane, -1));
         }
         if !self.nodes_keep_up() {
-            pick(&mut self.ejected, &moves.to, |&lane| self.is_ejection[lane]);
+            self.note_ejections(departure.flits, &moves.to);
         }
         if self.wires.0.is_empty() {
             self.carry_together(departure, moves);
@@ -285,12 +290,26 @@ impl Wires {
             self.send_all(departure.now, departure.flits, &mut moves.to, self.has_output_queues);
         }
         self.send_credits(departure.credits, &mut moves.from);
-        while let Some(lane) = self.ejected.pop() {
+        while let Some(lane) = self.picked.pop() {
             let arrival = self.arrival(departure.flits, lane, LinkKind::Ejection);
             self.credits.push(
                 arrival + Cycle::from(self.timing(lane, LinkKind::Ejection).credit_cycles),
                 lane,
             );
+        }
+    }
+
+    /// Of some `lanes` whose flits are `sent`, those for nodes need credits back. It sends them if the
+    /// ejection links are alike, and else lists them as `picked`.
+    #[inline(never)]
+    fn note_ejections(&mut self, sent: Cycle, lanes: &[LaneId]) {
+        let (arrival, is_ejection) =
+            (self.common_arrival(sent, LinkKind::Ejection), &*self.is_ejection);
+        let list = |list: &mut Vec<_>| pick(list, lanes, |&lane| is_ejection[lane]);
+        let credit_cycles = self.usual[LinkKind::Ejection as usize].credit_cycles;
+        match arrival {
+            Some(arrival) => self.credits.extend(arrival + Cycle::from(credit_cycles), list),
+            None => list(&mut self.picked),
         }
     }
 
@@ -315,8 +334,8 @@ impl Wires {
     fn send_unlike_credits(&mut self, sent: Cycle, lanes: &mut Vec<LaneId>) {
         let [inner, injection, _] = self.usual.map(|it| sent + Cycle::from(it.credit_cycles));
         if self.wires.0.is_empty() {
-            let first = self.first_injection_lane;
-            self.credits.extend(injection, |due| partition(lanes, due, |&lane| lane >= first));
+            let (first, sorter) = (self.first_injection_lane, self.sorter);
+            self.credits.extend(injection, |due| sorter.take_high(lanes, first, due));
             return self.credits.append(inner, lanes);
         }
         let wires = &*self.wires;
@@ -419,6 +438,11 @@ impl Wires {
     /// Each with the cycle in which it arrives.
     pub fn credits_in_flight(&self) -> impl Iterator<Item = (Cycle, LaneId)> {
         self.credits.dated().map(|(due, &lane)| (due, lane))
+    }
+
+    pub fn prefetch(&self) {
+        self.flits.prefetch();
+        self.credits.prefetch();
     }
 
     /// The flits and the credits.

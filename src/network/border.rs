@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use crate::link::lane::{LaneId, LaneRef};
+use crate::link::sorter::Sorter;
 use crate::link::wires::Wires;
 use crate::router::buffers::Buffers;
 use crate::router::hops::{Hop, HopId, Trail};
@@ -14,13 +15,7 @@ use crate::routing::RouteState;
 use crate::table::{Picker, Records, Table, hint, prefetch};
 use crate::topology::Topology;
 use crate::topology::region::Region;
-use crate::units::{Cycle, LinkId};
-
-/// Dividing a lane's id by the number of VCs is a product and this shift.
-const RECIPROCAL_BITS: u32 = 35;
-
-/// A border is thin if there are this many links for each that crosses it.
-const THIN_LINKS: usize = 12;
+use crate::units::{Cycle, Divisor, LinkId};
 
 /// What one tile has for another after a round. Lanes have the receiver's ids.
 #[derive(Debug, Clone, Default)]
@@ -53,6 +48,11 @@ impl Mail {
         }
     }
 
+    fn prefetch(&self) {
+        self.lanes.as_flattened().iter().for_each(|lanes| prefetch(lanes));
+        prefetch(&self.heads);
+    }
+
     pub fn credits(&self) -> impl Iterator<Item = LaneId> {
         self.lanes.iter().flat_map(|[_, credits]| credits).copied()
     }
@@ -74,12 +74,9 @@ pub(super) struct Border {
     /// By link, what to add to a lane's id: 0 inside the tile, or else enough to give 1 + the
     /// neighbour's place, above the id that the lane has there.
     shifts: Table<u32>,
-    /// By lane, whether it crosses. Empty unless the border is thin.
-    crosses: Table<bool>,
     lane_bits: u32,
-    vcs: u32,
-    reciprocal_of_vcs: u64,
-    staying: Vec<LaneId>,
+    vcs: Divisor,
+    sorter: Sorter,
     crossing: Vec<u32>,
     entering: Vec<HopId>,
 }
@@ -116,17 +113,12 @@ impl Border {
             region.across(regions, topology, id).map_or(0, |it| far(it) - id * vcs)
         };
         let links = if region.neighbours.is_empty() { 0 } else { region.link_ids() };
-        let shifts: Table<u32> = (0..links).map(shift).collect();
-        let crosses = || shifts.0.iter().map(|&shift| shift != 0);
-        let is_thin = crosses().filter(|&it| it).count() * THIN_LINKS <= links as usize;
         Self {
             neighbours: region.neighbours.iter().map(neighbour).collect(),
-            crosses: Table::repeating(crosses(), if is_thin { vcs } else { 0 }),
-            shifts,
+            shifts: (0..links).map(shift).collect(),
             lane_bits,
-            vcs,
-            reciprocal_of_vcs: (1_u64 << RECIPROCAL_BITS).div_ceil(vcs.into()),
-            staying: Vec::new(),
+            vcs: Divisor::new(vcs),
+            sorter: Sorter::new(),
             crossing: Vec::new(),
             entering: Vec::new(),
         }
@@ -138,15 +130,7 @@ impl Border {
     }
 
     pub fn prefetch(&self) {
-        match self.crosses.0.is_empty() {
-            true => prefetch(&self.shifts.0),
-            false => prefetch(&self.crosses.0),
-        }
-    }
-
-    #[inline(always)]
-    fn link_of(lane: LaneId, reciprocal_of_vcs: u64) -> LinkId {
-        ((u64::from(lane) * reciprocal_of_vcs) >> RECIPROCAL_BITS) as LinkId
+        prefetch(&self.shifts.0);
     }
 
     /// The mail for a lane that has been shifted, and what the lane is called there.
@@ -203,26 +187,9 @@ impl Border {
     /// Takes the lanes that cross out of a list, and lists them shifted.
     #[inline(never)]
     fn take_crossing(&mut self, lanes: &mut Vec<LaneId>) {
-        let Self { crossing, staying, .. } = self;
-        let (shifts, reciprocal) = (&*self.shifts, self.reciprocal_of_vcs);
-        let shift = |lane| shifts[Self::link_of(lane, reciprocal)];
-        if self.crosses.0.is_empty() {
-            let mut kept = Picker::new(staying, lanes.len());
-            let mut crossing = Picker::new(crossing, lanes.len());
-            for (lane, shift) in lanes.drain(..).map(|lane| (lane, shift(lane))) {
-                kept.keep_if(shift == 0, lane);
-                crossing.keep_if(shift != 0, lane + shift);
-            }
-            drop(kept);
-            return std::mem::swap(lanes, staying);
-        }
-        // So few cross that a branch is cheaper.
-        let (crosses, mut unseen) = (&*self.crosses, lanes.len());
-        while let Some(index) = lanes[..unseen].iter().rposition(|&lane| crosses[lane]) {
-            let lane = lanes.swap_remove(index);
-            crossing.push(lane + shift(lane));
-            unseen = index;
-        }
+        let (shifts, vcs) = (&*self.shifts, self.vcs);
+        lanes.iter_mut().for_each(|lane| *lane += shifts[vcs.quotient(*lane)]);
+        self.sorter.take_high(lanes, 1 << self.lane_bits, &mut self.crossing);
     }
 
     /// Takes in what was posted in the round that ended in cycle `now`.
@@ -235,7 +202,8 @@ impl Border {
         buffers: &mut Buffers,
     ) {
         buffers.arriving.skip_to(now);
-        for Neighbour { inbox, .. } in &mut self.neighbours {
+        self.neighbours.iter().for_each(|it| it.inbox.prefetch());
+        for Neighbour { inbox, outbox, .. } in &mut self.neighbours {
             for (due, lists) in (now..).zip(&mut inbox.lanes) {
                 for (calendar, lanes) in wires.calendars().into_iter().zip(lists) {
                     calendar.edit(now, due..due + 1, |_, due_lanes| due_lanes.append(lanes));
@@ -247,11 +215,8 @@ impl Border {
             new_packets.iter().for_each(|&packet| hint(&packets[packet]));
             for ((head, &packet), &id) in heads.iter().zip(new_packets).zip(new) {
                 let (hop, trail) = (&mut hops[id], Trail { packet, routers: head.routers });
-                let at = LaneRef {
-                    lane: head.lane,
-                    link: Self::link_of(head.lane, self.reciprocal_of_vcs),
-                };
-                hop.send_on(at, at.vc(self.vcs));
+                let at = LaneRef { lane: head.lane, link: self.vcs.quotient(head.lane) };
+                hop.send_on(at, at.vc(self.vcs.value));
                 (hop.state, hop.flits) = (head.state, head.flits);
                 (hop.destination, packets[packet]) = (head.packet.offer.destination, head.packet);
                 // A single flit's router is counted as it arrives.
@@ -264,6 +229,8 @@ impl Border {
             }
             buffers.arriving.push_all(heads.iter().map(|head| head.arrival).zip(ids.drain(..)));
             inbox.heads.clear();
+            // Both are empty, and this one is now in the cache.
+            std::mem::swap(inbox, outbox);
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use super::instruments::Instruments;
 use super::offers::Offers;
+use super::sources::Departure;
 use super::stages::Stages;
-use crate::link::wires::Departure;
+use crate::link::wires;
 use crate::router::allocator::Allocator;
 use crate::router::clock::Tick;
-use crate::router::packets::{PacketId, Packets};
+use crate::router::packets::Packets;
 use crate::router::route_computation::RouteComputation;
 use crate::units::Cycle;
 
@@ -41,7 +42,7 @@ impl Engine {
         &mut self,
         now: Cycle,
         allocator: &mut Allocator,
-        mut departed: impl FnMut(&[PacketId], &mut Packets, &mut Offers),
+        mut departed: impl FnMut(&[Departure], &mut Packets, &mut Offers),
     ) -> bool {
         let mut end_departures = |Stages { sources, offers, buffers, .. }: &mut Stages| {
             let any = !sources.departed.is_empty();
@@ -167,7 +168,7 @@ impl Engine {
         let sent =
             router.clock.cycle_after(tick, router.switch_alloc_cycles + router.crossbar_cycles);
         let credits = router.clock.cycle_after(tick, router.switch_alloc_cycles);
-        wires.carry(Departure { now, flits: sent, credits }, moves);
+        wires.carry(wires::Departure { now, flits: sent, credits }, moves);
         if router.announces_tails() {
             switch.traversal.announce_tails(&buffers.hops.records, &buffers.ports.links);
         }

@@ -1,12 +1,12 @@
 //! Traffic that is drawn inside a tile.
 
 use super::offers::Offers;
-use super::sources::CACHED_NODES;
+use super::sources::{CACHED_NODES, Departure};
 use super::{Limits, Offer};
-use crate::router::packets::{PacketId, Packets};
+use crate::router::packets::Packets;
 use crate::table::{Records, hint};
 use crate::topology::Topology;
-use crate::units::{Cycle, NodeId};
+use crate::units::Cycle;
 
 /// Gives a source its next packet as its last one leaves, from that node's own state.
 pub(super) trait Next<S>: Fn(&mut S, &Offer) -> Offer + Sync {}
@@ -20,23 +20,23 @@ pub(super) struct Feed<'a, F> {
 }
 
 /// Offers the next packets, from cycle `now` on, of the nodes whose last have `departed`. Returns the
-/// flits of those. The `states` begin at the `first_node`.
+/// flits of those.
 #[inline(never)]
 pub(super) fn feed_sources<S>(
-    departed: &[PacketId],
+    departed: &[Departure],
     now: Cycle,
     (states, feed): (&mut Records<S>, &Feed<'_, impl Next<S>>),
-    (first_node, limits): (NodeId, Limits),
+    limits: Limits,
     (packets, offers): (&mut Packets, &mut Offers),
 ) -> u64 {
     let ((new, packets), mut flits) = (packets.create(departed.len()), 0);
-    if states.0.len() > CACHED_NODES {
-        departed.iter().for_each(|&id| hint(&states[packets[id].offer.source - first_node]));
+    if limits.nodes > CACHED_NODES {
+        departed.iter().for_each(|it| hint(&states[it.node]));
     }
-    for (&last, &packet) in departed.iter().zip(new) {
+    for (&Departure { packet: last, node }, &packet) in departed.iter().zip(new) {
         let last = &packets[last].offer;
         flits += u64::from(last.flits);
-        let offer = (feed.next)(&mut states[last.source - first_node], last);
+        let offer = (feed.next)(&mut states[node], last);
         assert!(
             (offer.source, offer.class) == (last.source, 0)
                 && limits.allow_for_source(&offer)

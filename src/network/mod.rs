@@ -34,7 +34,7 @@ use std::sync::Arc;
 
 use crate::router::MOST_FLITS;
 use crate::topology::Topology;
-use crate::units::Cycle;
+use crate::units::{Cycle, NodeId};
 use feed::{Feed, Next};
 use rounds::Rounds;
 
@@ -228,8 +228,8 @@ impl Network {
     }
 
     /// As [`advance`](Self::advance), for nodes that offer their next packet whenever their last has
-    /// left, whatever else happens. `next` draws it from the node's own one of the `states`, on the
-    /// thread of the node's tile. Several cycles may pass, and their deliveries come in no order.
+    /// left, whatever else happens. `next` draws it from the node's own one of the `states`, at
+    /// its [place](Self::place_of), on the thread of the node's tile. Several cycles may pass, and their deliveries come in no order.
     /// Departures are not listed, and only [counted](Self::fed).
     ///
     /// # Panics
@@ -250,6 +250,16 @@ impl Network {
         let feed = Feed { next, damaged: damaged.as_deref() };
         self.simulate(end, limit, (states, &feed), events);
         self.packets_held = self.packets_held.wrapping_add((self.fed().packets - before) as usize);
+    }
+
+    /// Where a node comes among all, in the order of their tiles.
+    ///
+    /// # Panics
+    ///
+    /// If the network has no such node.
+    pub fn place_of(&self, node: NodeId) -> usize {
+        assert!(node < self.limits.nodes, "the network has no such node");
+        self.rounds.place_of(node) as usize
     }
 
     /// The packets that have departed in all calls of [`advance_fed`](Self::advance_fed).

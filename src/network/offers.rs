@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use crate::calendar::Calendar;
 use crate::router::packets::{PacketId, Packets};
 use crate::table::Table;
-use crate::topology::region::Region;
-use crate::units::{Cycle, NodeId};
+use crate::topology::region::{Members, Region};
+use crate::units::Cycle;
 
 /// Most packets are offered less than this far ahead: more on a large network, whose load is lower.
 const USUAL_NOTICE_CYCLES: RangeInclusive<Cycle> = 250..=1000;
@@ -17,14 +17,14 @@ pub(super) struct Offers {
     offered: Calendar<PacketId>,
     preparing: Calendar<PacketId>,
     send_cycles: Cycle,
-    first_node: NodeId,
+    nodes: Members,
     /// By node, when it ends the overhead of its last packet. Empty if there is no overhead.
     prepared_until: Table<Cycle>,
 }
 
 impl Offers {
     pub fn new(region: &Region, send_cycles: Cycle) -> Self {
-        let nodes = region.nodes.len();
+        let nodes = region.nodes.count();
         Self {
             offered: Calendar::new(
                 (nodes as Cycle / 4)
@@ -32,7 +32,7 @@ impl Offers {
             ),
             preparing: Calendar::new(send_cycles),
             send_cycles,
-            first_node: region.nodes.start,
+            nodes: region.nodes.clone(),
             prepared_until: Table(vec![0; if send_cycles > 0 { nodes } else { 0 }]),
         }
     }
@@ -58,14 +58,10 @@ impl Offers {
     fn prepare(&mut self, now: Cycle, packets: &Packets) {
         for packet in self.offered.take(now) {
             let offer = &packets[packet].offer;
-            let until = &mut self.prepared_until[offer.source - self.first_node];
+            let until = &mut self.prepared_until[self.nodes.own_id(offer.source)];
             *until = offer.created.max(*until) + self.send_cycles;
             self.preparing.push(now.max(*until), packet);
         }
-    }
-
-    pub fn prefetch(&self) {
-        self.offered.prefetch();
     }
 
     pub fn next_due(&self, limit: Cycle) -> Cycle {

@@ -8,8 +8,7 @@ use super::feed::{Feed, Next};
 use super::post::Post;
 use super::stages::Stages;
 use super::tile::{Round, Tile};
-use super::wave::Order;
-use super::{Events, Limits, NetworkSpec, Offer, Tiling, wave};
+use super::{Events, Limits, NetworkSpec, Offer, Tiling, tiling, wave};
 use crate::link::wires::WireRules;
 use crate::router::allocator::Allocator;
 use crate::topology::region::Region;
@@ -21,8 +20,8 @@ const MOST_WAVE_CYCLES: Cycle = 64;
 pub(super) struct Rounds {
     /// Each physical network's in turn: one in all, unless each class has its own.
     pub tiles: Vec<Tile>,
-    /// By region, the node after its last.
-    node_ends: Vec<NodeId>,
+    /// By region, the place after that of its last node.
+    node_ends: Vec<u32>,
     pub post: Post,
     /// The longest round and the longest wave. Both are powers of two.
     lookahead_cycles: Cycle,
@@ -30,7 +29,6 @@ pub(super) struct Rounds {
     /// How many there have been, and those of the present wave.
     count: usize,
     wave: Vec<Round>,
-    order: Order,
     /// When the last round ended.
     posted: Cycle,
     /// What crosses a border before this cycle is on the other side.
@@ -52,12 +50,14 @@ impl Rounds {
             1 => MOST_WAVE_CYCLES,
             _ => 1 << rules.least_crossing_cycles.min(MOST_WAVE_CYCLES / 4).ilog2(),
         };
+        let turns = tiling::turns(&regions);
         let tile = |index: usize| {
             let own = index % regions.len();
             let (place, vcs) = ((&regions[..], own as u32), spec.router.vcs);
             let border = Border::new(&spec.topology, place, lane_bits, vcs, lookahead_cycles);
             Tile::new(
                 Limits::of(spec),
+                turns[own],
                 Stages::new(
                     spec,
                     seed,
@@ -74,15 +74,13 @@ impl Rounds {
             None => (indices.map(tile).collect(), 1),
         };
         let most_links = regions.iter().map(Region::link_ids).max().unwrap_or(0);
-        let (wave_rounds, order) = tiling.waves(spec, &regions, threads);
         Self {
             post: Post::new(tiles.iter().map(|tile| &tile.engine.stages.border), regions.len()),
-            wave_cycles: MOST_WAVE_CYCLES.min(lookahead_cycles * wave_rounds),
+            wave_cycles: MOST_WAVE_CYCLES.min(lookahead_cycles * tiling::wave_rounds(&regions)),
             count: 0,
             wave: Vec::new(),
-            order,
             tiles,
-            node_ends: regions.iter().map(|region| region.nodes.end).collect(),
+            node_ends: regions.iter().map(|region| region.nodes.own.end).collect(),
             lookahead_cycles,
             posted: 0,
             exported_until: 0,
@@ -97,6 +95,11 @@ impl Rounds {
         self.node_ends.len()
     }
 
+    #[inline(always)]
+    pub fn place_of(&self, node: NodeId) -> u32 {
+        *self.tiles[0].engine.stages.region.nodes.place(node)
+    }
+
     /// The tile at which a packet enters.
     #[inline(always)]
     pub fn tile_of(&mut self, offer: &Offer) -> &mut Tile {
@@ -104,7 +107,8 @@ impl Rounds {
             1 => 0,
             tiles => {
                 let first = (usize::from(offer.class) * self.regions()).min(tiles - self.regions());
-                first + self.node_ends.partition_point(|&end| end <= offer.source)
+                let place = self.place_of(offer.source);
+                first + self.node_ends.partition_point(|&end| end <= place)
             }
         };
         &mut self.tiles[index]
@@ -116,7 +120,7 @@ impl Rounds {
     }
 
     /// Simulates from cycle `start` until `end`, and returns a bit for each cycle in which a packet
-    /// got further. `states` are by node, and feed the first physical network.
+    /// got further. `states` are by place, and feed the first physical network.
     #[inline]
     pub fn run<S: Send>(
         &mut self,
@@ -130,14 +134,14 @@ impl Rounds {
         if is_wave {
             self.plan_wave(first.clone(), end);
         }
-        let Self { tiles, post, wave, order, allocators, .. } = self;
+        let Self { tiles, post, wave, allocators, .. } = self;
         let tiles = tiles.iter_mut().map(|tile| {
-            let own = states.split_off_mut(..tile.engine.stages.region.nodes.len());
+            let own = states.split_off_mut(..tile.engine.stages.region.nodes.count());
             (tile, own.unwrap_or_default())
         });
         if is_wave {
             let threads = if is_parallel { allocators.len() } else { 1 };
-            wave::run((wave, order), tiles, (post, feed), &mut allocators[..threads]);
+            wave::run(wave, tiles, (post, feed), &mut allocators[..threads]);
             for tile in &mut self.tiles {
                 events.deliveries.append(&mut tile.events.deliveries);
                 events.departures.append(&mut tile.events.departures);

@@ -29,7 +29,7 @@ pub(super) struct Sinks {
 impl Sinks {
     pub fn new(spec: &NetworkSpec, region: &Region, longest_link_cycles: Cycle) -> Self {
         let receive_cycles = spec.endpoint.receive_cycles.into();
-        let nodes = if receive_cycles > 0 { region.nodes.len() } else { 0 };
+        let nodes = if receive_cycles > 0 { region.nodes.count() } else { 0 };
         let usual_cycles = longest_link_cycles + receive_cycles;
         Self {
             receive_cycles,

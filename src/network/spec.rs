@@ -110,7 +110,7 @@ impl NetworkSpec {
         let links = u64::from(self.topology.link_ids());
         let rules =
             WireRules::new(&self.topology, &self.link, self.pipeline(), self.router.counts_room());
-        let lane_bytes = LANE_BYTES + rules.lane_bytes(&self.topology, &self.link);
+        let lane_bytes = LANE_BYTES + rules.lane_bytes(&self.link);
         let engine = links * (LINK_BYTES + u64::from(self.router.vcs) * lane_bytes);
         links * size_of::<Target>() as u64 + engine * u64::from(self.physical_networks())
     }

@@ -95,6 +95,10 @@ impl Stages {
     /// Fetches the tables from end to end, which is several times quicker than record by record.
     #[inline(never)]
     pub fn prefetch(&self) {
+        prefetch(std::slice::from_ref(self));
+        self.wires.prefetch();
+        self.buffers.arriving.prefetch();
+        self.buffers.asking.prefetch();
         prefetch(&self.buffers.counts.0);
         self.switch.prefetch();
         self.buffers.ports.prefetch();
@@ -102,7 +106,6 @@ impl Stages {
         self.buffers.hops.prefetch();
         prefetch(&self.buffers.lanes.0);
         self.border.prefetch();
-        self.offers.prefetch();
     }
 
     /// Counts in the flits and the credits that arrive in cycle `now`.

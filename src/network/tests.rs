@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use fearless_simd::Level;
 
+use super::stages::Stages;
 use super::{Delivery, Events, Network, NetworkSpec, Offer, Tiling, Wanted};
 use crate::router::buffers::Buffers;
 use crate::router::hops::NO_HOP;
@@ -216,15 +217,15 @@ fn a_panic_in_one_tile_leaves_no_thread_waiting() {
 
 #[test]
 fn tiles_that_leapfrog_run_two_rounds_at_a_visit() {
-    let mut network =
-        tiled("topology.kind=torus", Tiling { tiles: 8, cached_vcs: 0, ..Tiling::WHOLE });
+    let mut network = tiled("topology.kind=torus", Tiling { tiles: 8, ..Tiling::WHOLE });
+    let tile_of: Vec<_> = (0..64).map(|node| network.place_of(node) / 8).collect();
     // Each node sends to itself without a pause, so a tile is seen in every round.
     for source in 0..64 {
         network.offer(Offer { source, destination: source, flits: 2, ..Offer::default() });
     }
     let visits = Mutex::new(Vec::new());
     let next = |(): &mut (), last: &Offer| {
-        visits.lock().unwrap().push(last.source / 8);
+        visits.lock().unwrap().push(tile_of[last.source as usize]);
         *last
     };
     network.advance_fed(16, &mut [(); 64], next, &mut Events::default());
@@ -236,11 +237,28 @@ fn tiles_that_leapfrog_run_two_rounds_at_a_visit() {
 }
 
 #[test]
-fn the_tiles_of_a_tree_have_equally_many_links() {
+fn tiles_are_equal_and_few_links_cross_their_borders() {
+    let crossing = |arguments: &str, tiles: u32| {
+        let tiles = tiled(arguments, Tiling { tiles, ..Tiling::WHOLE }).rounds.tiles;
+        let of_tile = |Stages { region, border, .. }: &Stages| {
+            let links = 0..region.link_ids();
+            (region.routers.count(), links.filter(|&link| border.is_crossed_by(link)).count())
+        };
+        let mut all: Vec<_> = tiles.iter().map(|tile| of_tile(&tile.engine.stages)).collect();
+        all.dedup();
+        all
+    };
+    // Blocks of 4×4×4 and of 4×6 routers, and slabs of 16×4.
+    assert_eq!(crossing("topology.kind=torus topology.size=8x8x8", 8), [(64, 6 * 16)]);
+    assert_eq!(crossing("topology.kind=torus topology.size=12x12", 6), [(24, 2 * (4 + 6))]);
+    assert_eq!(crossing("topology.kind=torus topology.size=16x16", 4), [(64, 2 * 16)]);
+    // Seven slices of eight planes would be uneven.
+    assert!(crossing("topology.size=8x8x8", 7).iter().all(|it| it.0.abs_diff(73) <= 1));
+    // A subtree of 16 leaves with its roots: three in four of the links below each root cross, both ways.
     let tree = "topology.kind=fat-tree topology.radix=4 topology.levels=4";
-    let tiles = tiled(tree, Tiling { tiles: 2, ..Tiling::WHOLE }).rounds.tiles;
-    let [first, second] = [0, 1].map(|index| tiles[index].engine.stages.region.link_ids());
-    assert!(first.abs_diff(second) <= 16, "{first} and {second}");
+    assert_eq!(crossing(tree, 4), [(64, 2 * 16 * 3)]);
+    let butterfly = "topology.kind=butterfly topology.radix=2 topology.stages=5";
+    assert_eq!(crossing(butterfly, 2), [(5 * 8, 2 * 8)]);
 }
 
 #[test]

@@ -6,10 +6,11 @@ use super::engine::Engine;
 use super::feed::{Feed, Next, feed_sources};
 use super::offers::Offers;
 use super::post::Post;
+use super::sources::Departure;
 use super::stages::Stages;
 use super::{Departed, Events, Limits, Network, Offer};
 use crate::router::allocator::Allocator;
-use crate::router::packets::{PacketId, Packets};
+use crate::router::packets::Packets;
 use crate::table::Records;
 use crate::units::Cycle;
 
@@ -41,6 +42,8 @@ pub(super) struct Tile {
     /// The next cycle in which anything can happen in it.
     pub wake: Cycle,
     has_mail: bool,
+    /// The lowest goes first in a wave.
+    pub turn: u32,
     /// A bit for each cycle of the present wave in which a packet got further.
     pub moving_cycles: u64,
     /// Those of the present wave, and of its last round.
@@ -60,10 +63,11 @@ pub(super) struct Tile {
 }
 
 impl Tile {
-    pub fn new(limits: Limits, stages: Stages) -> Self {
+    pub fn new(limits: Limits, turn: u32, stages: Stages) -> Self {
         Self {
             wake: Network::LAST_CYCLE,
             has_mail: false,
+            turn,
             flit_hops: 0,
             moving_cycles: 0,
             last_flit_hops: 0,
@@ -151,16 +155,19 @@ impl Tile {
         events: &mut Events,
     ) {
         let Self { engine, limits, fed, .. } = self;
-        let (first_node, end) = (engine.stages.region.nodes.start, round.cycles.end);
+        let end = round.cycles.end;
         let (mut now, mut moving_cycles, mut patient_until) = (self.wake, 0, 0);
         while now < end {
-            let departed = |ids: &[PacketId], packets: &mut Packets, offers: &mut Offers| {
+            let departed = |left: &[Departure], packets: &mut Packets, offers: &mut Offers| {
                 if states.is_empty() {
-                    return events.departures.extend(ids.iter().map(|&id| packets[id].offer));
+                    return events
+                        .departures
+                        .extend(left.iter().map(|it| packets[it.packet].offer));
                 }
-                let (states, nodes) = (Records::of_mut(states), (first_node, *limits));
-                fed.packets += ids.len() as u64;
-                fed.flits += feed_sources(ids, now + 1, (states, feed), nodes, (packets, offers));
+                let states = Records::of_mut(states);
+                fed.packets += left.len() as u64;
+                fed.flits +=
+                    feed_sources(left, now + 1, (states, feed), *limits, (packets, offers));
             };
             if engine.simulate_cycle::<SINGLE>(now, allocator, departed) {
                 moving_cycles |= 1 << (now - round.wave_start);

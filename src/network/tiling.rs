@@ -2,18 +2,17 @@
 
 use super::NetworkSpec;
 use super::border::Border;
-use super::wave::Order;
 use crate::topology::region::Region;
 
-/// A tile with this many VCs stays in the cache through a round.
-const CACHED_TILE_VCS: u64 = 1 << 15;
+/// A tile with up to this many VCs stays in the cache through a round.
+const CACHED_TILE_VCS: u64 = 23 << 10;
 /// Up to this many VCs, the cache gains less from tiles than their borders cost.
 const UNTILED_VCS: u64 = 1 << 17;
-/// A front that is no deeper saves fewer fetches than leapfrogging does.
-const FEW_WAVE_ROUNDS: u64 = 2;
-const MOST_WAVE_ROUNDS: u64 = 16;
+/// A thread has two tiles if each then has this many VCs. It goes on with one while the other waits
+/// for a neighbour, and a quicker thread takes work from a slower.
+const SPARE_TILE_VCS: u64 = 1 << 13;
 /// Each tile has calendars and lists of its own, which cost memory.
-const MOST_CACHED_TILES: u64 = 256;
+const MOST_CACHED_TILES: u64 = 512;
 /// Mail is looked for between every two neighbours in every round.
 const MOST_NEIGHBOUR_PAIRS: usize = 1 << 14;
 /// A round with fewer flit-hops is over before another thread could help.
@@ -28,50 +27,24 @@ pub struct Tiling {
     pub parallel_flit_hops: Option<u64>,
     /// Makes switches work in lists and in banks for this many ticks each, whatever the load.
     pub bank_turn_ticks: Option<u32>,
-    /// So many VCs stay in the last level of the cache. It decides the order in which tiles run.
-    pub cached_vcs: u64,
 }
 
 impl Tiling {
     /// One tile, on the caller's thread.
-    pub const WHOLE: Self =
-        Self { tiles: 1, parallel_flit_hops: None, bank_turn_ticks: None, cached_vcs: 1 << 18 };
+    pub const WHOLE: Self = Self { tiles: 1, parallel_flit_hops: None, bank_turn_ticks: None };
 
-    /// Tiles that fit the cache, and equally many for each thread.
+    /// Tiles that fit the cache, and enough for the threads.
     pub fn new(spec: &NetworkSpec, threads: usize) -> Self {
         let vcs = u64::from(spec.topology.link_ids()) * u64::from(spec.router.vcs);
         let for_cache =
-            if vcs <= UNTILED_VCS { 1 } else { (vcs / CACHED_TILE_VCS).next_power_of_two() };
+            if vcs <= UNTILED_VCS { 1 } else { vcs.div_ceil(CACHED_TILE_VCS).next_power_of_two() };
+        let has_spares = threads > 1 && vcs >= 2 * threads as u64 * SPARE_TILE_VCS;
+        let for_threads = threads as u64 * if has_spares { 2 } else { 1 };
         Self {
-            tiles: for_cache.min(MOST_CACHED_TILES).next_multiple_of(threads as u64) as u32,
+            tiles: for_cache.min(MOST_CACHED_TILES).max(for_threads) as u32,
             parallel_flit_hops: (threads > 1).then_some(PARALLEL_FLIT_HOPS),
             ..Self::WHOLE
         }
-    }
-
-    /// The rounds of a wave: a power of two, and few enough for the tiles that it spans to stay in the
-    /// last level of the cache. If hardly any would, the tiles leapfrog instead.
-    pub(super) fn waves(
-        self,
-        spec: &NetworkSpec,
-        regions: &[Region],
-        threads: usize,
-    ) -> (u64, Order) {
-        let (count, vcs) = (regions.len() as u32, spec.router.vcs);
-        let gaps = (0..count).zip(regions).flat_map(|(own, region)| {
-            region.neighbours.iter().map(move |other| other.abs_diff(own))
-        });
-        let reach = gaps.map(|gap| gap.min(count - gap)).max().unwrap_or(1);
-        let step_vcs = u64::from(regions[0].link_ids()) * u64::from(vcs) * u64::from(reach);
-        let rounds = 1 << (self.cached_vcs / step_vcs).clamp(1, MOST_WAVE_ROUNDS).ilog2();
-        if rounds > FEW_WAVE_ROUNDS || regions.len() <= 2 * threads {
-            return (rounds, Order::Front);
-        }
-        let mut leapers = vec![false; regions.len()];
-        for (own, region) in regions.iter().enumerate() {
-            leapers[own] = !region.neighbours.iter().any(|&other| leapers[other as usize]);
-        }
-        (MOST_WAVE_ROUNDS, Order::Leapfrog(leapers.repeat(spec.physical_networks() as usize)))
     }
 
     /// The tiles' regions, and the bits that their lanes' ids need.
@@ -81,16 +54,35 @@ impl Tiling {
         let may_split = link.watermarks.is_none() && link.bus.is_none();
         let needs_own_exits = endpoint.queue_packets.is_some() || endpoint.receive_cycles > 0;
         let mut count = if may_split { self.tiles } else { 1 };
-        while count > 1
-            && let Some(regions) = Region::split(topology, count)
-            && (!needs_own_exits || regions.iter().all(|it| it.has_own_exits(topology)))
-        {
+        loop {
+            let regions = Region::split(topology, count);
             let pairs: usize = regions.iter().map(|region| region.neighbours.len()).sum();
-            match Border::lane_bits(&regions, spec.router.vcs) {
+            count = match Border::lane_bits(&regions, spec.router.vcs) {
+                _ if regions.len() == 1 => return (regions, 0),
+                _ if needs_own_exits && !regions.iter().all(|it| it.has_own_exits(topology)) => 1,
                 Some(bits) if pairs <= MOST_NEIGHBOUR_PAIRS => return (regions, bits),
-                _ => count = (count / 2).min(MOST_NEIGHBOUR_PAIRS.isqrt() as u32),
+                _ => (count / 2).min(MOST_NEIGHBOUR_PAIRS.isqrt() as u32),
             }
         }
-        (vec![Region::whole(topology)], 0)
     }
+}
+
+/// The rounds of a wave. Its front spans a tile of a chain for each, and should stay in the last level of
+/// the cache. Elsewhere it cannot, so the wave is long enough for nearly all rounds to be leaps.
+pub(super) fn wave_rounds(regions: &[Region]) -> u64 {
+    let is_chain = regions.len() > 8 && regions.iter().all(|it| it.neighbours.len() <= 2);
+    if is_chain { 8 } else { 16 }
+}
+
+/// By region, its turn in the first round of a wave. No two *leapers* are neighbours, and each comes
+/// just after the last of its own, so that it can run two rounds at once.
+pub(super) fn turns(regions: &[Region]) -> Vec<u32> {
+    let mut turns: Vec<u32> = (0..regions.len() as u32).map(|own| 2 * own).collect();
+    for (own, Region { neighbours, .. }) in regions.iter().enumerate() {
+        let is_leaper = |&other: &u32| turns[other as usize] % 2 == 1;
+        if let Some(last) = neighbours.last().filter(|_| !neighbours.iter().any(is_leaper)) {
+            turns[own] = 2 * last + 1;
+        }
+    }
+    turns
 }

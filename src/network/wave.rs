@@ -1,9 +1,13 @@
 //! Several rounds of all tiles, on any number of threads.
 //!
 //! A tile may begin a round once it and its neighbours have ended the one before, so no thread waits for
-//! more than those. Which of the tiles that are ready goes first decides how often each must be fetched.
+//! more than those. The tile that became ready last goes first. A front then passes over the network, and
+//! a tile runs all its rounds while it is still in the last level of the cache.
+//!
+//! A tile whose neighbours are all a round ahead runs two at once, and is then a round ahead of them. So
+//! tiles *leapfrog* like the squares of a chessboard, and come into the nearer caches half as often.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
@@ -13,30 +17,19 @@ use super::post::Post;
 use super::tile::{Round, Tile};
 use crate::router::allocator::Allocator;
 
-/// The order in which tiles run.
-#[derive(Debug)]
-pub(super) enum Order {
-    /// The tile that became ready last goes first. A front then passes over the network, and each tile
-    /// runs all its rounds while it is still in the cache.
-    Front,
-    /// For a front that would not fit the cache. By tile, whether it is a *leaper*: no two of those are
-    /// neighbours. The others run first, then each leaper can run two rounds at once, and then each
-    /// tile whose neighbours are all leapers can.
-    Leapfrog(Vec<bool>),
-}
-
 /// A tile, with the states of its nodes.
 struct Job<'a, S> {
     index: usize,
     tile: &'a mut Tile,
     states: &'a mut [S],
     rounds_done: usize,
+    /// Those that its neighbours have heard of.
+    rounds_told: usize,
 }
 
 struct Board<'a, S> {
     /// The last goes first.
-    ready: VecDeque<Job<'a, S>>,
-    order: &'a Order,
+    ready: Vec<Job<'a, S>>,
     /// By tile.
     waiting: Vec<Option<Job<'a, S>>>,
     /// By tile, for an even and an odd round, how many of it and its neighbours have ended that.
@@ -61,19 +54,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Runs the `rounds` on as many threads as there are `allocators`. Each tile keeps its own events.
 pub(super) fn run<'a, S: Send + 'a>(
-    (rounds, order): (&[Round], &'a Order),
+    rounds: &[Round],
     tiles: impl Iterator<Item = (&'a mut Tile, &'a mut [S])>,
     (post, feed): (&'a mut Post, &Feed<'_, impl Next<S>>),
     allocators: &mut [Allocator],
 ) {
-    let job = |(index, (tile, states))| Job { index, tile, states, rounds_done: 0 };
+    let job = |(index, (tile, states))| Job { index, tile, states, rounds_done: 0, rounds_told: 0 };
     let mut ready: Vec<_> = tiles.enumerate().map(job).collect();
-    if let Order::Leapfrog(leapers) = order {
-        ready.sort_by_key(|job| leapers[job.index]);
-    }
-    let ready: VecDeque<_> = ready.into_iter().rev().collect();
+    ready.sort_by_key(|job| Reverse(job.tile.turn));
     let (waiting, ended) = (ready.iter().map(|_| None).collect(), vec![[0; 2]; ready.len()]);
-    let board = Mutex::new(Board { ready, order, waiting, ended, running: 0, post });
+    let board = Mutex::new(Board { ready, waiting, ended, running: 0, post });
     let work = |allocator: &mut Allocator| {
         // A thread that went back to the pool early would fall asleep, and be late for the next wave.
         while work(&board, rounds, feed, allocator) {
@@ -102,7 +92,7 @@ fn work<S>(
     let _shift = Shift(board);
     let mut open = lock(board);
     let mut last_tile = None;
-    while let Some(mut job) = open.ready.pop_back() {
+    while let Some(mut job) = open.ready.pop() {
         let (round, Job { index, tile, states, .. }) = (&rounds[job.rounds_done], &mut job);
         if tile.prepare(*index, round, open.post) {
             drop(open);
@@ -116,35 +106,39 @@ fn work<S>(
             open.post.send(*index, &mut tile.engine.stages.border, round.number, round.cycles.end);
         }
         job.rounds_done += 1;
-        if job.rounds_done < rounds.len() {
-            open.end_round(job);
-        }
+        open.end_round(job, rounds);
     }
     true
 }
 
 impl<'a, S> Board<'a, S> {
-    /// Tells a tile's neighbours that it has ended a round, and last itself, so that a thread keeps its
-    /// tile where it can.
-    fn end_round(&mut self, job: Job<'a, S>) {
-        let (own, parity) = (job.index, job.rounds_done % 2);
-        for neighbour in self.post.neighbours(own, &job.tile.engine.stages.border) {
-            self.count_end(neighbour, parity, matches!(self.order, Order::Front));
+    /// Tells a tile's neighbours of the rounds that it has ended, and last itself, so that a thread keeps
+    /// its tile where it can. They do not hear in the middle of a leap that saves a fetch, or another
+    /// thread would start one of them too early for its own.
+    fn end_round(&mut self, mut job: Job<'a, S>, rounds: &[Round]) {
+        let (own, done, border) = (job.index, job.rounds_done, &job.tile.engine.stages.border);
+        let is_leaping = rounds.get(done).is_some_and(|next| next.is_cold)
+            && self.ended[own][done % 2] == border.neighbours.len();
+        while !is_leaping && job.rounds_told < done.min(rounds.len() - 1) {
+            job.rounds_told += 1;
+            for neighbour in self.post.neighbours(own, border) {
+                self.count_end(neighbour, job.rounds_told);
+            }
         }
-        self.waiting[own] = Some(job);
-        self.count_end(own, parity, true);
+        if done < rounds.len() {
+            self.waiting[own] = Some(job);
+            self.count_end(own, done);
+        }
     }
 
-    fn count_end(&mut self, tile: usize, parity: usize, goes_first: bool) {
-        let ended = &mut self.ended[tile][parity];
+    /// Counts that a tile or one of its neighbours has `done` so many rounds.
+    fn count_end(&mut self, tile: usize, done: usize) {
+        let ended = &mut self.ended[tile][done % 2];
         *ended += 1;
         let is_ready = |job: &mut Job<S>| *ended > job.tile.engine.stages.border.neighbours.len();
         if let Some(job) = self.waiting[tile].take_if(is_ready) {
             *ended = 0;
-            match goes_first {
-                true => self.ready.push_back(job),
-                false => self.ready.push_front(job),
-            }
+            self.ready.push(job);
         }
     }
 }

@@ -20,7 +20,7 @@ use crate::link::wires::Wires;
 use crate::routing::Routing;
 use crate::table::Table;
 use crate::topology::Topology;
-use crate::topology::region::Region;
+use crate::topology::region::{Members, Region};
 use crate::units::{LinkId, NodeId, VcMask};
 
 /// More than any packet has, with its header.
@@ -43,8 +43,7 @@ pub(crate) struct Buffers {
     pub ports: Ports,
     pub routes: Routes,
     pub demand: Demand,
-    /// The topology's id of the region's first node.
-    pub first_node: NodeId,
+    pub nodes: Members,
     pub hops: Hops,
     pub packets: Packets,
     /// Of the packets that have entered the region.
@@ -79,7 +78,7 @@ impl Buffers {
         };
         let lanes = Table::repeating(links.0.iter().map(lane_of), vcs);
         let counts = Table::repeating(links.0.iter().map(counts_of), vcs);
-        let queues = region.nodes.len() * settings.classes.count as usize;
+        let queues = region.nodes.count() * settings.classes.count as usize;
         Self {
             settings: settings.clone(),
             speedup: Speedup::new(settings),
@@ -90,9 +89,9 @@ impl Buffers {
             ports,
             routes: Routes::new(topology, region, routing),
             demand: Demand::default(),
-            first_node: region.nodes.start,
+            nodes: region.nodes.clone(),
             hops: Hops::new(),
-            packets: Packets::new(region.nodes.len()),
+            packets: Packets::new(region.nodes.count()),
             longest_packet_flits: 1,
             arriving: Calendar::new(wires.longest_cycles()),
             asking: Calendar::new(Tick::from(settings.route_cycles) + 1),
@@ -132,7 +131,7 @@ impl Buffers {
     /// A node's number within the region.
     #[inline(always)]
     pub fn own_node(&self, node: NodeId) -> u32 {
-        node - self.first_node
+        self.nodes.own_id(node)
     }
 
     /// The index of a node's queue for one class, at either end of the network.

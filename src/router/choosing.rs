@@ -73,7 +73,7 @@ impl Choosers {
             let Hop { from, destination, state, seat, class, .. } = buffers.hops[hop];
             let Buffers { ports, routes, settings, .. } = &*buffers;
             let input = &ports.links[from.link];
-            let (router, arrival) = (ports.first_router + input.target, input.arrival);
+            let (router, arrival) = (ports.in_topology(input.target), input.arrival);
             let choices = routes.choices(Head { router, arrival, destination, state }, choices);
             let outputs = ports.outputs(input.target);
             let place = || u64::from(router) << 32 | u64::from(seat.lane(settings.vcs));

@@ -4,6 +4,7 @@ use super::RouterSettings;
 use super::arbiter::Seat;
 use super::hops::{Hop, HopId};
 use crate::table::{Records, Table};
+use crate::units::Divisor;
 
 /// The switch input and output that a hop uses, and how each sees the other.
 #[derive(Debug, Clone, Copy, Default)]
@@ -14,19 +15,11 @@ pub(crate) struct Crosspoint {
     pub at_output: Seat,
 }
 
-/// A port's share of a switch's inputs or outputs.
-#[derive(Debug, Clone, Copy)]
-struct Parts {
-    count: u32,
-    /// 2³² over the count, which turns a division of a port's or a VC's number into a product.
-    reciprocal: u64,
-}
-
 /// The switch inputs and outputs of each port.
 #[derive(Debug)]
 pub(crate) struct Speedup {
-    inputs: Parts,
-    outputs: Parts,
+    inputs: Divisor,
+    outputs: Divisor,
     /// By hop, from when it asks for a VC. Empty if each port has one input and one output.
     crosspoints: Table<Crosspoint>,
 }
@@ -40,23 +33,11 @@ impl Crosspoint {
     }
 }
 
-impl Parts {
-    fn new(count: u32) -> Self {
-        Self { count, reciprocal: (1_u64 << u32::BITS).div_ceil(count.into()) }
-    }
-
-    /// The part that a port's or a VC's number uses: its remainder.
-    #[inline(always)]
-    fn used_by(self, number: u32) -> u32 {
-        number - ((u64::from(number) * self.reciprocal) >> u32::BITS) as u32 * self.count
-    }
-}
-
 impl Speedup {
     pub fn new(settings: &RouterSettings) -> Self {
         Self {
-            inputs: Parts::new(settings.input_speedup),
-            outputs: Parts::new(settings.output_speedup),
+            inputs: Divisor::new(settings.input_speedup),
+            outputs: Divisor::new(settings.output_speedup),
             crosspoints: Table(vec![
                 Crosspoint::default();
                 usize::from(
@@ -80,12 +61,12 @@ impl Speedup {
             let Hop { from, to, seat, .. } = hops[id];
             let (port, vc) = (seat.port(), seat.vc());
             let (output, part) =
-                (to.link * outputs.count + outputs.used_by(port), inputs.used_by(vc));
+                (to.link * outputs.value + outputs.remainder(port), inputs.remainder(vc));
             crosspoints[Records::<Crosspoint>::beside::<Hop>(id)] = Crosspoint {
-                input: from.link * inputs.count + part,
+                input: from.link * inputs.value + part,
                 output,
                 at_input: Seat::new(output, vc),
-                at_output: Seat::new(port * inputs.count + part, vc),
+                at_output: Seat::new(port * inputs.value + part, vc),
             };
         }
     }

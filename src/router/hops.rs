@@ -185,12 +185,8 @@ impl Hops {
 
     #[cold]
     fn grow(&mut self, vacant: usize) {
-        let (first, end) =
-            (self.records.0.len(), self.records.0.len() + vacant - self.vacant.len());
-        assert!(end <= Records::<Hop>::MOST_SPOTS, "there are too many packets at once");
-        self.records.0.resize(end, Hop::default());
-        self.trails.0.resize(end, Trail::default());
-        self.vacant.extend((first..end).map(Records::<Hop>::spot));
+        self.records.grow(&mut self.vacant, vacant);
+        self.trails.0.resize(self.records.0.len(), Trail::default());
     }
 
     #[inline(always)]

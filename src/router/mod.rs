@@ -28,7 +28,7 @@ mod pointers;
 pub(crate) mod ports;
 mod queueing;
 pub(crate) mod route_computation;
-mod routes;
+pub(crate) mod routes;
 pub(crate) mod settings;
 pub(crate) mod single_switch;
 mod suitor;

@@ -31,22 +31,9 @@ impl Packets {
     #[inline(always)]
     pub fn create(&mut self, count: usize) -> (&[PacketId], &mut Records<Packet>) {
         if self.vacant.len() < count {
-            self.grow(count);
+            self.records.grow(&mut self.vacant, count);
         }
         (pop_many(&mut self.vacant, count), &mut self.records)
-    }
-
-    #[cold]
-    fn grow(&mut self, vacant: usize) {
-        let (first, end) =
-            (self.records.0.len(), self.records.0.len() + vacant - self.vacant.len());
-        assert!(end <= Records::<Packet>::MOST_SPOTS, "there are too many packets at once");
-        // An idle network has just over one for each node, and should not pay for twice that.
-        if end > self.records.0.capacity() {
-            self.records.0.reserve_exact(end - first + end / 8);
-        }
-        self.records.0.resize(end, Packet::default());
-        self.vacant.extend((first..end).map(Records::<Packet>::spot));
     }
 }
 

@@ -1,9 +1,10 @@
 //! A region's wiring, in its own ids.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::table::{Table, prefetch};
-use crate::topology::region::Region;
+use crate::table::{Records, Table, prefetch};
+use crate::topology::region::{Region, Router};
 use crate::topology::{Target, Topology};
 use crate::units::{LinkId, PortId, RouterId, VcMask};
 
@@ -33,35 +34,37 @@ pub(crate) struct Onward {
 #[derive(Debug)]
 pub(crate) struct Ports {
     pub links: Table<Link>,
-    /// By router, the link that leaves its port 0, and one past the last.
-    first_outputs: Table<LinkId>,
-    /// The topology's id of the region's first router.
-    pub first_router: RouterId,
+    /// One more ends the outputs of the last.
+    routers: Arc<[Router]>,
 }
 
 impl Ports {
     pub fn new(topology: &Topology, region: &Region, vcs: u32) -> Self {
         let link = |id| Link::new(topology, region, id, vcs);
-        Self {
-            links: (0..region.link_ids()).map(link).collect(),
-            first_outputs: region.first_outputs(topology).collect(),
-            first_router: region.routers.start,
-        }
+        let routers = Arc::clone(&region.own_routers);
+        Self { links: (0..region.link_ids()).map(link).collect(), routers }
     }
 
     pub fn prefetch(&self) {
         prefetch(&self.links.0);
-        prefetch(&self.first_outputs.0);
+        prefetch(&self.routers);
     }
 
     pub fn routers(&self) -> u32 {
-        self.first_outputs.0.len() as u32 - 1
+        self.routers.len() as u32 - 1
+    }
+
+    /// The topology's id of a router.
+    #[inline(always)]
+    pub fn in_topology(&self, router: RouterId) -> RouterId {
+        Records::of(&self.routers)[router].in_topology
     }
 
     /// The links that leave a router.
     #[inline(always)]
     pub fn outputs(&self, router: RouterId) -> Range<LinkId> {
-        self.first_outputs[router]..self.first_outputs[router + 1]
+        Records::of(&self.routers)[router].first_output
+            ..Records::of(&self.routers)[router + 1].first_output
     }
 
     /// Every link that leaves a router, with that router.
@@ -71,7 +74,7 @@ impl Ports {
 
     /// The first output of the router to which a link leads, or 0 if it leads to a node.
     pub fn first_output_after(&self, link: &Link) -> LinkId {
-        if link.ejects() { 0 } else { self.first_outputs[link.target] }
+        if link.ejects() { 0 } else { Records::of(&self.routers)[link.target].first_output }
     }
 }
 
@@ -102,7 +105,7 @@ impl Link {
                 Self { target: node, onward: Onward { must_announce: false, leaves: true }, ..link }
             }
             Target::Router { router, port } => {
-                Self { target: router - region.routers.start, arrival: port, ..link }
+                Self { target: region.routers.own_id(router), arrival: port, ..link }
             }
         }
     }

@@ -23,11 +23,14 @@ pub(crate) struct Routes {
 
 impl Routes {
     pub fn new(topology: &Topology, region: &Region, routing: &Arc<dyn Routing>) -> Self {
-        let is_whole = region.routers == (0..topology.routers());
         Self {
             routing: Arc::clone(routing),
             is_adaptive: routing.selector().is_some(),
-            book: is_whole.then(|| Book::new(topology, &**routing)).flatten().map(Box::new),
+            book: region
+                .is_whole()
+                .then(|| Book::new(topology, &**routing))
+                .flatten()
+                .map(Box::new),
         }
     }
 
@@ -74,7 +77,7 @@ impl Routes {
         // The processor overlaps more of the calls if their loop does nothing else.
         (0..heads.len() as u32).for_each(|index| prepare(index, hops));
         each(heads, hops, links, (|_, _| {}, |_, _| {}), |hop, &Link { target, arrival, .. }| {
-            let place = (ports.first_router + target, arrival);
+            let place = (ports.in_topology(target), arrival);
             let (vcs, exit) = routing.route_sole(place, hop.destination, &mut hop.state);
             let outputs = ports.outputs(target);
             let (mut link, mut is_atomic) = (outputs.start + exit.plain_port(), false);

@@ -248,6 +248,7 @@ impl Switch {
     }
 
     pub fn prefetch(&self) {
+        self.forming.prefetch();
         prefetch(&self.pointers.0);
         self.banks.iter().for_each(|banks| banks.prefetch());
         self.groups.0.iter().for_each(|group| prefetch(group));

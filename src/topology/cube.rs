@@ -11,6 +11,9 @@ use crate::Result;
 use crate::settings::{KeyInfo, List, Settings, Typed};
 use crate::units::{PortId, RouterId};
 
+/// Few links leave a slab that is so thick, and a chain of them is quicker to simulate than a grid of blocks.
+const THICK_SLAB_ROUTERS: u32 = 4;
+
 crate::keys! {
     /// Routers along each dimension of a mesh, torus or HyperX, as `[8, 8]` or `"8x8"`. One number for
     /// a ring or linear array, or for the nodes of a crossbar or bus.
@@ -302,6 +305,28 @@ impl Shape for Cube {
 
     fn default_routing(&self) -> &'static str {
         "dimension-order"
+    }
+
+    /// Blocks, unless runs are thick slabs. Each prime factor of the count, from the largest down, cuts
+    /// the longest side that is left.
+    fn parts(&self, count: u32) -> Option<Vec<u32>> {
+        (self.axes.last()?.size / count < THICK_SLAB_ROUTERS).then_some(())?;
+        let (mut cuts, mut rest, mut factors) = (vec![1; self.axes.len()], count, Vec::new());
+        while let Some(factor) = (2..=rest).find(|&factor| rest.is_multiple_of(factor)) {
+            factors.push(factor);
+            rest /= factor;
+        }
+        for factor in factors.into_iter().rev() {
+            *self.axes.iter().zip(&mut cuts).max_by_key(|(axis, cuts)| axis.size / **cuts)?.1 *=
+                factor;
+        }
+        let part = |&packed: &u32| {
+            self.axes.iter().zip(&cuts).rev().fold(0, |part, (axis, &cuts)| {
+                let along = u64::from(axis.coordinate(packed)) * u64::from(cuts);
+                part * cuts + (along / u64::from(axis.size)) as u32
+            })
+        };
+        Some(self.packed.iter().map(part).collect())
     }
 
     fn closed_form(&self) -> ClosedForm {

@@ -111,6 +111,13 @@ pub trait Shape: Any + Debug + Send + Sync {
         ClosedForm::default()
     }
 
+    /// By router, which of `count` parts it is in, if the shape knows a cut that fewer links cross than
+    /// one into runs of consecutive routers. A large network is simulated part by part.
+    #[doc(hidden)]
+    fn parts(&self, _count: u32) -> Option<Vec<u32>> {
+        None
+    }
+
     /// A router as a reader would name it, such as `(3,0)`.
     fn router_label(&self, router: RouterId) -> String {
         router.to_string()

@@ -1,20 +1,81 @@
-//! A network cut into runs of routers, each of which numbers its own links.
+//! A network cut into regions, each of which numbers its own routers, nodes and links.
 //!
-//! A region's ids are its routers' outputs, then the one-way links that come in, then its nodes'
+//! A region's link ids are its routers' outputs, then the one-way links that come in, then its nodes'
 //! injection links. A link that crosses the border has only one of its ends here, so the two
 //! directions of a two-way link share an id: the sending end of one and the receiving end of the other.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{Target, Topology};
+use crate::table::Records;
 use crate::units::{LinkId, NodeId, RouterId};
 
-/// Some consecutive routers, and the nodes that send into them.
+/// A shape's own parts are taken if none has more than this many times its share of the routers,
+const MOST_SHARES: f64 = 1.25;
+/// or if threads can even them out, because none has more than this fraction.
+const SMALL_PART: f64 = 1.0 / 32.0;
+
+/// A region's routers or nodes. All of the network's have *places*, in the order of their regions.
+#[derive(Debug, Clone)]
+pub(crate) struct Members {
+    /// By the topology's id.
+    places: Arc<[u32]>,
+    pub own: Range<u32>,
+}
+
+impl Members {
+    /// The members of each of so many `parts`, with the topology's ids in the order of their own.
+    fn of_each(part_of: &[u32], parts: u32) -> impl Iterator<Item = (Self, Vec<u32>)> + use<> {
+        let mut ids = vec![Vec::new(); parts as usize];
+        (0..).zip(part_of).for_each(|(id, &part)| ids[part as usize].push(id));
+        let mut places = vec![0; part_of.len()];
+        (0..).zip(ids.iter().flatten()).for_each(|(place, &id)| places[id as usize] = place);
+        let (places, mut end) = (Arc::<[u32]>::from(places), 0);
+        ids.into_iter().map(move |ids| {
+            let own = end..end + ids.len() as u32;
+            end = own.end;
+            (Self { places: Arc::clone(&places), own }, ids)
+        })
+    }
+
+    pub fn count(&self) -> usize {
+        self.own.len()
+    }
+
+    /// The place of any of the topology's ids.
+    #[inline(always)]
+    pub fn place(&self, id: u32) -> &u32 {
+        &Records::of(&self.places)[id]
+    }
+
+    /// The region's own id for one that it has.
+    #[inline(always)]
+    pub fn own_id(&self, id: u32) -> u32 {
+        self.place(id) - self.own.start
+    }
+
+    fn has(&self, id: u32) -> bool {
+        self.own.contains(self.place(id))
+    }
+}
+
+/// One of a region's routers.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Router {
+    /// The link that leaves its port 0.
+    pub first_output: LinkId,
+    pub in_topology: RouterId,
+}
+
+/// Some routers, and the nodes that send into them.
 #[derive(Debug, Clone)]
 pub(crate) struct Region {
-    pub routers: Range<RouterId>,
-    pub nodes: Range<NodeId>,
-    outputs: Range<LinkId>,
+    pub routers: Members,
+    pub nodes: Members,
+    /// By its own id. One more ends the outputs of the last.
+    pub own_routers: Arc<[Router]>,
+    own_nodes: Arc<[NodeId]>,
     /// The one-way links from other regions, in order.
     inbound: Vec<LinkId>,
     /// The regions with which it shares a link, in order.
@@ -22,86 +83,63 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    /// The whole network, whose ids are the topology's.
-    pub fn whole(topology: &Topology) -> Self {
-        Self::new(topology, 0..topology.routers(), 0..topology.nodes())
+    /// At most `count` regions. If that is 1, its ids are the topology's.
+    pub fn split(topology: &Topology, count: u32) -> Vec<Self> {
+        let of_routers = parts(topology, count);
+        let of_node =
+            |node| of_routers[topology.entry(node).unwrap_or(topology.exit(node)).router as usize];
+        let of_nodes: Vec<_> = (0..topology.nodes()).map(of_node).collect();
+        let members = Members::of_each(&of_routers, count).zip(Members::of_each(&of_nodes, count));
+        let used = members.filter(|((routers, _), _)| routers.count() > 0);
+        join(used.map(|(routers, nodes)| Self::new(topology, routers, nodes)).collect(), topology)
     }
 
-    fn new(topology: &Topology, routers: Range<RouterId>, nodes: Range<NodeId>) -> Self {
-        let [start, end] =
-            [routers.start, routers.end].map(|it| topology.first_outputs[it as usize]);
-        Self { routers, nodes, outputs: start..end, inbound: Vec::new(), neighbours: Vec::new() }
+    fn new(
+        topology: &Topology,
+        (routers, router_ids): (Members, Vec<RouterId>),
+        (nodes, node_ids): (Members, Vec<NodeId>),
+    ) -> Self {
+        let (mut own_routers, mut first_output) = (Vec::new(), 0);
+        for in_topology in router_ids {
+            own_routers.push(Router { first_output, in_topology });
+            first_output += topology.outputs(in_topology).len() as LinkId;
+        }
+        own_routers.push(Router { first_output, in_topology: RouterId::MAX });
+        let (own_routers, own_nodes) = (own_routers.into(), node_ids.into());
+        Self { routers, nodes, own_routers, own_nodes, inbound: Vec::new(), neighbours: Vec::new() }
     }
 
-    /// At most `count` regions with about equally many links, unless the nodes are not numbered in the
-    /// order of their routers.
-    pub fn split(topology: &Topology, count: u32) -> Option<Vec<Self>> {
-        let mut entries = (0..topology.nodes()).map(|node| topology.entry(node)).peekable();
-        let (mut regions, mut first, mut nodes) = (Vec::new(), (0, 0), 0);
-        for router in 0..topology.routers() {
-            while entries.next_if(|entry| entry.is_none_or(|it| it.router <= router)).is_some() {
-                nodes += 1;
-            }
-            let links = u64::from(topology.outputs(router).end + nodes);
-            let is_full = links * u64::from(count)
-                >= (regions.len() as u64 + 1) * u64::from(topology.link_ids());
-            if router + 1 == topology.routers() || is_full && regions.len() + 1 < count as usize {
-                regions.push(Self::new(topology, first.0..router + 1, first.1..nodes));
-                first = (router + 1, nodes);
-            }
-        }
-        let holds_own = |region: &Self| {
-            let mut entries = region.nodes.clone().filter_map(|node| topology.entry(node));
-            entries.all(|entry| region.routers.contains(&entry.router))
-        };
-        regions.iter().all(holds_own).then_some(())?;
-        let mut last_seen_from = vec![usize::MAX; regions.len()];
-        for from in 0..regions.len() {
-            for link in regions[from].outputs.clone() {
-                let Some(router) = regions[from].foreign_target(topology, link) else { continue };
-                let to = index_of(&regions, router);
-                if way_back(topology, link).is_none() {
-                    regions[to].inbound.push(link);
-                }
-                if std::mem::replace(&mut last_seen_from[to], from) != from {
-                    regions[from].neighbours.push(to as u32);
-                    regions[to].neighbours.push(from as u32);
-                }
-            }
-        }
-        for region in &mut regions {
-            region.neighbours.sort_unstable();
-            region.neighbours.dedup();
-        }
-        Some(regions)
+    pub fn is_whole(&self) -> bool {
+        self.routers.count() == self.routers.places.len()
+    }
+
+    fn output_count(&self) -> u32 {
+        self.own_routers[self.routers.count()].first_output
     }
 
     /// One more than its highest link id.
     pub fn link_ids(&self) -> u32 {
-        self.first_injection_link() + self.nodes.len() as u32
+        self.first_injection_link() + self.nodes.count() as u32
     }
 
     pub fn first_injection_link(&self) -> LinkId {
-        (self.outputs.len() + self.inbound.len()) as LinkId
+        self.output_count() + self.inbound.len() as LinkId
     }
 
-    /// The id of each router's first output, and one past the last.
-    pub fn first_outputs(&self, topology: &Topology) -> impl Iterator<Item = LinkId> {
-        let own = &topology.first_outputs[self.routers.start as usize..=self.routers.end as usize];
-        own.iter().map(|link| link - self.outputs.start)
-    }
-
-    /// Whether its nodes also receive from its own routers, which a multistage network's do not.
+    /// Whether its nodes also receive from its own routers.
     pub fn has_own_exits(&self, topology: &Topology) -> bool {
-        self.nodes.clone().all(|node| self.routers.contains(&topology.exit(node).router))
+        self.own_nodes.iter().all(|&node| self.routers.has(topology.exit(node).router))
     }
 
     /// The topology's link whose sending end has this id.
     pub fn sent_on(&self, topology: &Topology, id: LinkId) -> Option<LinkId> {
-        match id.checked_sub(self.first_injection_link()) {
-            Some(node) => Some(topology.injection_link(self.nodes.start + node)),
-            None => Some(self.outputs.start + id).filter(|link| self.outputs.contains(link)),
+        if let Some(node) = id.checked_sub(self.first_injection_link()) {
+            return Some(topology.injection_link(self.own_nodes[node as usize]));
         }
+        (id < self.output_count()).then(|| {
+            let router = self.own_routers[run_with(&self.own_routers, id, |it| it.first_output)];
+            topology.outputs(router.in_topology).start + id - router.first_output
+        })
     }
 
     /// The topology's link whose receiving end has this id.
@@ -109,46 +147,98 @@ impl Region {
         match self.sent_on(topology, id) {
             Some(link) if self.foreign_target(topology, link).is_some() => way_back(topology, link),
             Some(link) => Some(link),
-            None => Some(self.inbound[id as usize - self.outputs.len()]),
+            None => Some(self.inbound[(id - self.output_count()) as usize]),
         }
     }
 
     /// For an id on the border, the region across it and the id that it has there.
     pub fn across(&self, all: &[Self], topology: &Topology, id: LinkId) -> Option<(u32, LinkId)> {
-        let (index, link) = match self.sent_on(topology, id) {
+        let (router, link) = match self.sent_on(topology, id) {
             Some(link) => {
-                let index = index_of(all, self.foreign_target(topology, link)?) as u32;
+                let router = self.foreign_target(topology, link)?;
                 let Some(back) = way_back(topology, link) else {
-                    let other = &all[index as usize];
-                    let place = other.inbound.partition_point(|&it| it < link);
-                    return Some((index, (other.outputs.len() + place) as LinkId));
+                    let index = index_of(all, router);
+                    let place = all[index].inbound.partition_point(|&it| it < link);
+                    return Some((index as u32, all[index].output_count() + place as LinkId));
                 };
-                (index, back)
+                (router, back)
             }
             None => {
-                let link = self.inbound[id as usize - self.outputs.len()];
-                (all.partition_point(|it| it.outputs.end <= link) as u32, link)
+                let link = self.inbound[(id - self.output_count()) as usize];
+                (topology.origin(link)?.router, link)
             }
         };
-        Some((index, link - all[index as usize].outputs.start))
+        let index = index_of(all, router);
+        let first = all[index].own_routers[all[index].routers.own_id(router) as usize].first_output;
+        Some((index as u32, first + link - topology.outputs(router).start))
     }
 
     /// The router that a link leads to, if that is in another region.
     pub fn foreign_target(&self, topology: &Topology, link: LinkId) -> Option<RouterId> {
         match topology.target(link) {
-            Target::Router { router, .. } if !self.routers.contains(&router) => Some(router),
+            Target::Router { router, .. } if !self.routers.has(router) => Some(router),
             _ => None,
         }
     }
 }
 
+/// By router, which of `count` parts it is in: the shape's own, or else runs with equally many links.
+fn parts(topology: &Topology, count: u32) -> Vec<u32> {
+    let is_even = |parts: &Vec<u32>| {
+        let mut sizes = vec![0_u32; count as usize];
+        parts.iter().for_each(|&part| sizes[part as usize] += 1);
+        let most = SMALL_PART.max(MOST_SHARES / f64::from(count)) * parts.len() as f64;
+        sizes.iter().all(|&size| f64::from(size) <= most)
+    };
+    topology.shape().parts(count).filter(is_even).unwrap_or_else(|| {
+        let links = u64::from(topology.injection_link(0)) + 1;
+        let middle = |outputs: Range<LinkId>| u64::from(outputs.start.midpoint(outputs.end));
+        let part = |router| (middle(topology.outputs(router)) * u64::from(count) / links) as u32;
+        (0..topology.routers()).map(part).collect()
+    })
+}
+
+/// Lists each region's neighbours and inbound links.
+fn join(mut regions: Vec<Region>, topology: &Topology) -> Vec<Region> {
+    let mut last_seen_from = vec![usize::MAX; regions.len()];
+    for from in 0..regions.len() {
+        let routers = Arc::clone(&regions[from].own_routers);
+        for link in
+            routers[..routers.len() - 1].iter().flat_map(|it| topology.outputs(it.in_topology))
+        {
+            let Some(router) = regions[from].foreign_target(topology, link) else { continue };
+            let to = index_of(&regions, router);
+            if way_back(topology, link).is_none() {
+                regions[to].inbound.push(link);
+            }
+            if std::mem::replace(&mut last_seen_from[to], from) != from {
+                regions[from].neighbours.push(to as u32);
+                regions[to].neighbours.push(from as u32);
+            }
+        }
+    }
+    for region in &mut regions {
+        region.inbound.sort_unstable();
+        region.neighbours.sort_unstable();
+        region.neighbours.dedup();
+    }
+    regions
+}
+
 /// The region that has a router.
 fn index_of(all: &[Region], router: RouterId) -> usize {
-    // Most regions are equally long.
-    let guess = (router / all[0].routers.end) as usize;
-    match all.get(guess) {
-        Some(region) if region.routers.contains(&router) => guess,
-        _ => all.partition_point(|region| region.routers.end <= router),
+    run_with(all, *all[0].routers.place(router), |region| region.routers.own.start)
+}
+
+/// The last of some runs whose `start` is at most `number`. The first starts at 0.
+#[inline]
+fn run_with<T>(runs: &[T], number: u32, start: impl Fn(&T) -> u32) -> usize {
+    // Most runs are equally long.
+    let guess =
+        runs.get(1).and_then(|second| number.checked_div(start(second))).unwrap_or(0) as usize;
+    match runs.get(guess..guess + 2) {
+        Some([run, next]) if (start(run)..start(next)).contains(&number) => guess,
+        _ => runs.partition_point(|run| start(run) <= number) - 1,
     }
 }
 

@@ -167,7 +167,7 @@ impl Workload for Matrix {
             places[sender.node as usize] = sources.len();
             sources.push(Source {
                 clock: clock.clone(),
-                queue: SourceQueue::new(streams[sender.node as usize].clone()),
+                queue: SourceQueue::new(sender.node, streams[sender.node as usize].clone()),
                 choices: choices.child(sender.node.into()).stream(),
             });
         }
@@ -232,7 +232,7 @@ impl Flows {
     fn offer_next(&mut self, place: usize, network: &mut Network) {
         let (sender, source) = (&self.senders[place], &mut self.sources[place]);
         let destination = sender.destinations[source.choices.sample(&sender.rates)];
-        network.offer(Offer { destination, ..source.queue.next(sender.node, &source.clock) });
+        network.offer(Offer { destination, ..source.queue.next(&source.clock) });
     }
 }
 
@@ -254,8 +254,8 @@ impl Traffic for Flows {
 
     fn created(&self, now: Cycle) -> Created {
         let mut total = self.departed;
-        for (sender, source) in self.senders.iter().zip(&self.sources) {
-            source.queue.count(sender.node, &source.clock, now, &mut total);
+        for source in &self.sources {
+            source.queue.count(&source.clock, now, &mut total);
         }
         total
     }

@@ -158,13 +158,17 @@ impl Pattern {
     /// Draws a packet's destination.
     #[inline(always)]
     pub fn destination(&self, source: NodeId, random: &mut Stream) -> NodeId {
-        let favourites = if self.is_uniform() { &[] } else { self.favourites(source) };
-        let is_favoured =
-            !favourites.is_empty() && self.favour.is_some_and(|coin| random.sample(coin));
-        let nodes = if is_favoured { favourites } else { &self.live_nodes };
-        let index = random.random_range(0..nodes.len() as u32);
-        // On a large network a look into the list would miss the cache.
-        if self.are_all_alive && !is_favoured { index } else { nodes[index as usize] }
+        // On a large network a look into the list of nodes would miss the cache.
+        let any_node =
+            |random: &mut Stream| match random.random_range(0..self.live_nodes.len() as u32) {
+                index if self.are_all_alive => index,
+                index => self.live_nodes[index as usize],
+            };
+        let Some(coin) = self.favour else { return any_node(random) };
+        match self.favourites(source) {
+            nodes if nodes.is_empty() || !random.sample(coin) => any_node(random),
+            nodes => nodes[random.random_range(0..nodes.len() as u32) as usize],
+        }
     }
 }
 

@@ -15,6 +15,9 @@ const WORKLOADS: &[&str] = &[
     "topology.kind=torus topology.one_way=true workload.message_bytes=300 link.flit_bits=64 router.buffer_flits=40",
     "topology.kind=dragonfly topology.routers_per_group=3 topology.global_links=1 routing.algorithm=ugal router.vcs=4",
     "topology.kind=butterfly topology.radix=2 topology.stages=4 workload.load=0.4",
+    "topology.kind=butterfly topology.radix=2 topology.stages=6 endpoint.receive_cycles=2",
+    "topology.kind=omega topology.radix=2 topology.stages=4 workload.load=0.3",
+    "topology.kind=torus topology.size=4x3x5 topology.nodes_per_router=2 endpoint.send_cycles=3",
     "topology.kind=fat-tree topology.radix=2 topology.levels=4 routing.algorithm=nca-adaptive",
     "topology.failed_routers=9,40 router.vcs=4",
     "workload.kind=request-reply router.classes=2 endpoint.queue_packets=2",
@@ -55,20 +58,9 @@ fn every_kind_of_workload_runs_the_same_in_tiles_on_more_threads_than_cores() {
     for arguments in WORKLOADS {
         let scenario = scenario(arguments);
         let (whole, _) = history(&scenario, Tiling::WHOLE);
-        // With no room in the cache, tiles leapfrog.
-        let cuts = [(2, None, 1 << 18), (7, Some(0), 1 << 18), (8, None, 0), (1000, Some(20), 0)];
-        for (tiles, parallel_flit_hops, cached_vcs) in cuts {
-            let (tiled, count) = pool.install(|| {
-                history(
-                    &scenario,
-                    Tiling {
-                        tiles,
-                        parallel_flit_hops,
-                        bank_turn_ticks: Some(tiles * 7),
-                        cached_vcs,
-                    },
-                )
-            });
+        for (tiles, parallel_flit_hops) in [(2, None), (7, Some(0)), (8, None), (1000, Some(20))] {
+            let tiling = Tiling { tiles, parallel_flit_hops, bank_turn_ticks: Some(tiles * 7) };
+            let (tiled, count) = pool.install(|| history(&scenario, tiling));
             assert!(count > 1, "{arguments}: it was not cut");
             assert!(tiled == whole, "{arguments}: {tiles} tiles differ");
         }

@@ -1,6 +1,6 @@
 //! Packets that leave their nodes flit by flit.
 
-use super::Sources;
+use super::{Departure, Sources};
 use crate::link::lane::LaneRef;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
@@ -96,7 +96,8 @@ impl Sources {
             if sending.flits_to_go == 0 {
                 self.sending.swap_remove(index as usize);
                 buffers.demand.complete(to.link);
-                self.departed.push(buffers.hops.trail(hop).packet);
+                let node = to.link - self.first_injection_link;
+                self.departed.push(Departure { packet: buffers.hops.trail(hop).packet, node });
                 if let Some(medium) = &mut self.medium {
                     medium.release(now + wires.period_cycles(to.lane, LinkKind::Injection));
                 }

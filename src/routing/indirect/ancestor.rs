@@ -8,7 +8,7 @@ use super::shape_for;
 use crate::Result;
 use crate::routing::{Algorithm, Choice, Choices, Context, Head, RouteState, Routing, Selector};
 use crate::topology::indirect::{Digits, FatTree, Field};
-use crate::units::{NodeId, PortId, VcMask};
+use crate::units::{Divisor, NodeId, PortId, RouterId, VcMask};
 
 pub(super) const DETERMINISTIC: Algorithm = Algorithm {
     names: &["nearest-common-ancestor", "nca", "d-mod-k"],
@@ -40,40 +40,28 @@ enum Climb {
     Adaptive,
 }
 
-/// A node's address has its leaf's digits, and below them its port. So each level down reads the
-/// next digit.
-fn address(leaf: u32, port: PortId) -> u64 {
-    u64::from(leaf) << PortId::BITS | u64::from(port)
-}
-
-/// What a router knows.
-#[derive(Clone, Copy)]
+/// What the routers of one level know. Routes are worked out from numbers, since tables by router and
+/// by node would miss the cache.
 struct Fork {
-    /// The address of the first node below it.
-    first_address: u64,
-    /// Where its digit begins in an address.
-    down_shift: u32,
+    first_router: RouterId,
+    replicas: Divisor,
+    /// The nodes that one port leads down to.
+    branch_nodes: Divisor,
     down_ports: PortId,
-    up_ports: PortId,
+    /// 1 at the top.
+    up_ports: Divisor,
     /// Its digit of a root's number.
     up: Field,
 }
 
-#[derive(Clone, Copy)]
-struct Destination {
-    address: u64,
-    /// The digits of its root, or 0 unless the destination picks the ports.
-    root: u32,
-}
-
 struct Ancestor<const IS_ADAPTIVE: bool> {
-    /// By router.
+    climb: Climb,
+    /// By level.
     forks: Vec<Fork>,
-    destinations: Vec<Destination>,
+    /// By router.
+    levels: Vec<u8>,
     /// Digit l of a root's number is the up-link that leads to it from level l.
     roots: Digits,
-    /// By the highest bit in which two addresses differ, the ancestors to draw from.
-    ancestors_by_bit: [u32; 64],
     any_vc: VcMask,
 }
 
@@ -81,66 +69,54 @@ impl<const IS_ADAPTIVE: bool> Ancestor<IS_ADAPTIVE> {
     fn build(context: &Context, climb: Climb) -> Result<Arc<dyn Routing>> {
         let tree: FatTree =
             shape_for(context, "nearest-common-ancestor routing", "a tree or a fat tree")?;
-        let (topology, levels) = (&context.topology, tree.levels());
-        let up_links: Vec<_> = levels.iter().map(|level| level.up_ports.max(1).into()).collect();
-        let roots = Digits::new(&up_links);
-        let down_shift = |level: usize| match level {
-            0 => 0,
-            _ => PortId::BITS + tree.leaves().field(level - 1).shift,
-        };
-        let fork = |router| {
-            let level = tree.level_of(router);
-            Fork {
-                first_address: address(tree.first_leaf(router), 0),
-                down_shift: down_shift(level),
-                down_ports: levels[level].down_ports,
-                up_ports: levels[level].up_ports,
-                up: roots.field(level),
-            }
-        };
-        let destination = |node| {
-            let exit = topology.exit(node);
-            let root = if climb == Climb::ByDestination { node % roots.count() } else { 0 };
-            let address = address(tree.first_leaf(exit.router), exit.port);
-            Destination { address, root: roots.packed(root) }
-        };
-        let mut ancestors_by_bit = [1; 64];
-        for (number, level) in levels.iter().enumerate().filter(|_| climb == Climb::Random) {
-            ancestors_by_bit[down_shift(number) as usize..].fill(level.replicas);
+        let up_links: Vec<_> = tree.levels().iter().map(|it| it.up_ports.max(1).into()).collect();
+        let (roots, mut branch_nodes, mut forks) = (Digits::new(&up_links), 1, Vec::new());
+        for (number, level) in tree.levels().iter().enumerate() {
+            forks.push(Fork {
+                first_router: level.first_router,
+                replicas: Divisor::new(level.replicas),
+                branch_nodes: Divisor::new(branch_nodes),
+                down_ports: level.down_ports,
+                up_ports: Divisor::new(up_links[number]),
+                up: roots.field(number),
+            });
+            branch_nodes *= u32::from(level.down_ports);
         }
-        Ok(Arc::new(Self {
-            forks: (0..topology.routers()).map(fork).collect(),
-            destinations: (0..topology.nodes()).map(destination).collect(),
-            roots,
-            ancestors_by_bit,
-            any_vc: VcMask::all(context.vcs),
-        }))
+        let levels = (0..context.topology.routers()).map(|it| tree.level_of(it) as u8).collect();
+        Ok(Arc::new(Self { climb, forks, levels, roots, any_vc: VcMask::all(context.vcs) }))
     }
 }
 
 impl<const IS_ADAPTIVE: bool> Routing for Ancestor<IS_ADAPTIVE> {
     #[inline(always)]
-    fn route(&self, head: Head, choices: &mut Choices) {
-        let fork = &self.forks[head.router as usize];
-        let Destination { address, root } = self.destinations[head.destination as usize];
-        // The higher digits cancel only if the destination is below this router.
-        let down = (address ^ fork.first_address) >> fork.down_shift;
+    fn route(&self, Head { router, destination, state, .. }: Head, choices: &mut Choices) {
+        let fork = &self.forks[usize::from(self.levels[router as usize])];
+        let first_branch =
+            fork.replicas.quotient(router - fork.first_router) * u32::from(fork.down_ports);
+        let down = fork.branch_nodes.quotient(destination).wrapping_sub(first_branch);
         let is_below = down < fork.down_ports.into();
         if IS_ADAPTIVE && !is_below {
-            let ports = fork.down_ports..fork.down_ports + fork.up_ports;
+            let ports = fork.down_ports..fork.down_ports + fork.up_ports.value as PortId;
             return choices.extend(ports.map(|port| Choice::new(port, self.any_vc, 0)));
         }
-        let drawn = head.state as u32;
-        let up = fork.down_ports + fork.up.of(root | drawn) as PortId;
-        let port = select_unpredictable(is_below, down as PortId, up);
-        choices.push(Choice::new(port, self.any_vc, (drawn & !fork.up.bits).into()));
+        let up = match self.climb {
+            Climb::ByDestination => fork.up_ports.remainder(fork.replicas.quotient(destination)),
+            _ => fork.up.of(state as u32),
+        };
+        let port = select_unpredictable(is_below, down, u32::from(fork.down_ports) + up);
+        choices.push(Choice::new(port as PortId, self.any_vc, state & !u64::from(fork.up.bits)));
     }
 
     #[inline]
     fn starts(&self, source: NodeId, destination: NodeId) -> u64 {
-        let [here, there] =
-            [source, destination].map(|node| self.destinations[node as usize].address);
-        self.ancestors_by_bit[(here ^ there | 1).ilog2() as usize].into()
+        let ancestors = |Fork { branch_nodes: branch, replicas, .. }: &Fork| {
+            let are_apart = branch.quotient(source) != branch.quotient(destination);
+            select_unpredictable(are_apart, replicas.value, 1)
+        };
+        match self.climb {
+            Climb::Random => self.forks.iter().map(ancestors).fold(1, u32::max).into(),
+            _ => 1,
+        }
     }
 
     #[inline]

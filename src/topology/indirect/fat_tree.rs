@@ -1,6 +1,6 @@
 //! Fat trees: k-ary n-trees, which taper where a router has fewer parents than children.
 
-use super::{Digits, LEVELS, RADIX, attach_nodes, default_depth, port};
+use super::{LEVELS, RADIX, attach_nodes, default_depth, port, upright_parts};
 use crate::Result;
 use crate::settings::{List, Origin, Settings};
 use crate::topology::{Builder, ClosedForm, Family, MOST_PORTS, NODES_PER_ROUTER, Shape, Topology};
@@ -54,7 +54,7 @@ fn up_links(settings: &mut Settings, radix: u32, lower_levels: usize) -> Result<
 /// One level of routers.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Level {
-    first_router: RouterId,
+    pub first_router: RouterId,
     /// The routers that are ancestors of the same leaves. Their numbers are consecutive.
     pub replicas: u32,
     /// Ports to children or nodes. They come first.
@@ -69,9 +69,6 @@ pub(crate) struct Level {
 pub struct FatTree {
     radix: u32,
     levels: Vec<Level>,
-    leaves: Digits,
-    /// By router, its level and the digits of the first leaf below it.
-    places: Vec<(u8, u32)>,
 }
 
 impl FatTree {
@@ -104,29 +101,23 @@ impl FatTree {
         let nodes = subtrees(0).saturating_mul(nodes_per_leaf.into());
         let mut builder = Builder::for_settings(settings, (routers, nodes, 0.0), ports_of)
             .map_err(|error| error.about(LEVELS))?;
-        let leaves = Digits::new(&vec![radix; top]);
-        let mut tree = Self { radix, levels, leaves, places: Vec::new() };
-        (0..=top).for_each(|level| tree.add_level(&mut builder, level));
-        attach_nodes(&mut builder, tree.leaves.count(), 0..nodes_per_leaf)?;
+        let tree = Self { radix, levels };
+        (0..top).for_each(|level| tree.join_level(&mut builder, level));
+        attach_nodes(&mut builder, subtrees(0) as u32, 0..nodes_per_leaf)?;
         Ok(builder.finish(tree))
     }
 
-    /// Records a level's routers and joins them to their parents.
-    fn add_level(&mut self, builder: &mut Builder, level: usize) {
-        let own = self.levels[level];
-        let leaves_below = self.radix.pow(level as u32);
-        for subtree in 0..self.leaves.count() / leaves_below {
-            for replica in 0..own.replicas {
-                let router = self.places.len() as RouterId;
-                self.places.push((level as u8, self.leaves.packed(subtree * leaves_below)));
-                for up in 0..u32::from(own.up_ports) {
-                    let above = self.levels[level + 1];
-                    let first_ancestor = above.first_router + subtree / self.radix * above.replicas;
-                    builder.two_way(
-                        port(router, u32::from(own.down_ports) + up),
-                        port(first_ancestor + up * own.replicas + replica, subtree % self.radix),
-                    );
-                }
+    /// Joins a level's routers to their parents.
+    fn join_level(&self, builder: &mut Builder, level: usize) {
+        let (own, above) = (self.levels[level], self.levels[level + 1]);
+        for (index, router) in (0..).zip(own.first_router..above.first_router) {
+            let (subtree, replica) = (index / own.replicas, index % own.replicas);
+            let first_ancestor = above.first_router + subtree / self.radix * above.replicas;
+            for up in 0..u32::from(own.up_ports) {
+                builder.two_way(
+                    port(router, u32::from(own.down_ports) + up),
+                    port(first_ancestor + up * own.replicas + replica, subtree % self.radix),
+                );
             }
         }
     }
@@ -140,17 +131,7 @@ impl FatTree {
     /// A router's level.
     #[inline]
     pub(crate) fn level_of(&self, router: RouterId) -> usize {
-        self.places[router as usize].0.into()
-    }
-
-    /// The digits of the leaves' numbers. Digit l is the port that leads down from level l + 1.
-    pub(crate) fn leaves(&self) -> &Digits {
-        &self.leaves
-    }
-
-    /// The digits of the first leaf below a router.
-    pub(crate) fn first_leaf(&self, router: RouterId) -> u32 {
-        self.places[router as usize].1
+        self.levels.partition_point(|level| level.first_router <= router) - 1
     }
 }
 
@@ -170,6 +151,13 @@ impl Shape for FatTree {
 
     fn default_routing(&self) -> &'static str {
         "nearest-common-ancestor"
+    }
+
+    fn parts(&self, count: u32) -> Option<Vec<u32>> {
+        let (top, below) = self.levels.split_last()?;
+        let sizes =
+            below.iter().zip(&self.levels[1..]).map(|(a, b)| b.first_router - a.first_router);
+        Some(upright_parts(sizes.chain([top.replicas]), count))
     }
 
     fn closed_form(&self) -> ClosedForm {

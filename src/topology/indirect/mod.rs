@@ -88,6 +88,13 @@ fn attach_nodes(builder: &mut Builder, routers: u32, ports: Range<u32>) -> Resul
     Ok(())
 }
 
+/// By router, which of `count` parts it is in, where routers are numbered through layers of some `sizes`.
+/// A part has the same stretch of every layer, since most links lead straight up.
+fn upright_parts(sizes: impl Iterator<Item = u32>, count: u32) -> Vec<u32> {
+    let parts = |size: u64| (0..size).map(move |index| (index * u64::from(count) / size) as u32);
+    sizes.map(u64::from).flat_map(parts).collect()
+}
+
 /// In a set of which each member is joined to all the others, `own`'s number for `other`.
 #[inline]
 fn index_among_others(own: u32, other: u32) -> u32 {

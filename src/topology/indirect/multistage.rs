@@ -1,6 +1,6 @@
 //! What the butterfly, omega and Beneš networks share: stages of routers, joined by one-way links.
 
-use super::{Digits, Field, STAGES, port};
+use super::{Digits, Field, STAGES, port, upright_parts};
 use crate::Result;
 use crate::settings::Settings;
 use crate::topology::{Builder, ClosedForm, NODES_PER_ROUTER, Shape, Topology};
@@ -126,6 +126,11 @@ impl Shape for Multistage {
 
     fn default_routing(&self) -> &'static str {
         "destination-tag"
+    }
+
+    fn parts(&self, count: u32) -> Option<Vec<u32>> {
+        let stages = self.plan.exchanges.len() + 1;
+        Some(upright_parts(std::iter::repeat_n(self.rows.count(), stages), count))
     }
 
     fn closed_form(&self) -> ClosedForm {

@@ -21,7 +21,8 @@ pub(super) const KIND: Kind = Kind {
 
 impl Workload for Generator {
     fn start(&self, seed: u64) -> Result<Box<dyn Traffic>> {
-        let sources = self.streams(seed).into_iter().map(SourceQueue::new).collect();
+        let sources =
+            (0..).zip(self.streams(seed)).map(|(node, it)| SourceQueue::new(node, it)).collect();
         Ok(Box::new(OpenLoop {
             generator: self.clone(),
             sources,
@@ -70,6 +71,7 @@ impl Workload for Generator {
 
 struct OpenLoop {
     generator: Generator,
+    /// By node, and from the start on by [place](Network::place_of).
     sources: Vec<SourceQueue>,
     /// The packets that have left, where it has acted and where it has fed the network.
     departed: Created,
@@ -87,9 +89,16 @@ impl OpenLoop {
 
 impl Traffic for OpenLoop {
     fn act(&mut self, events: &Events, network: &mut Network) -> Result<()> {
-        let (generator, is_start) = (&self.generator, network.now() == 0);
-        let mut offer_next =
-            |node| network.offer(self.sources[node as usize].next(node, generator));
+        let (generator, sources, is_start) =
+            (&self.generator, &mut self.sources, network.now() == 0);
+        for index in 0..if is_start { sources.len() } else { 0 } {
+            while let place = network.place_of(sources[index].node)
+                && place != index
+            {
+                sources.swap(index, place);
+            }
+        }
+        let mut offer_next = |node| network.offer(sources[network.place_of(node)].next(generator));
         if is_start {
             generator.sources().for_each(&mut offer_next);
         }
@@ -107,7 +116,7 @@ impl Traffic for OpenLoop {
             limit,
             &mut self.sources,
             #[inline(always)]
-            |source, last| source.next(last.source, generator),
+            |source, _| source.next(generator),
             events,
         );
         self.fed = network.fed();
@@ -131,9 +140,7 @@ impl Traffic for OpenLoop {
         let Created { packets, flits } = self.departed;
         let mut total =
             Created { packets: packets + self.fed.packets, flits: flits + self.fed.flits };
-        for (node, source) in (0..).zip(&self.sources) {
-            source.count(node, &self.generator, now, &mut total);
-        }
+        self.sources.iter().for_each(|source| source.count(&self.generator, now, &mut total));
         total
     }
 }

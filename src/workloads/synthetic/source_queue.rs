@@ -8,19 +8,20 @@ use crate::workloads::Created;
 /// A node's next packet is drawn only when its last has left. The source queue is then just the
 /// part of the node's random sequence that lies in the past, and takes no memory however long.
 pub(crate) struct SourceQueue {
+    pub node: NodeId,
     stream: NodeStream,
     /// The length of the packet that has been offered and has not left, or 0 if it sends none.
     pending_flits: u32,
 }
 
 impl SourceQueue {
-    pub fn new(stream: NodeStream) -> Self {
-        Self { stream, pending_flits: 0 }
+    pub fn new(node: NodeId, stream: NodeStream) -> Self {
+        Self { node, stream, pending_flits: 0 }
     }
 
     #[inline(always)]
-    pub fn next(&mut self, node: NodeId, generator: &Generator) -> Offer {
-        let offer = generator.next(node, &mut self.stream);
+    pub fn next(&mut self, generator: &Generator) -> Offer {
+        let offer = generator.next(self.node, &mut self.stream);
         self.pending_flits = offer.flits;
         offer
     }
@@ -36,11 +37,11 @@ impl SourceQueue {
     }
 
     /// Adds to `total` the packets that were created before `now` and have not left.
-    pub fn count(&self, node: NodeId, generator: &Generator, now: Cycle, total: &mut Created) {
+    pub fn count(&self, generator: &Generator, now: Cycle, total: &mut Created) {
         let (mut stream, mut next) = (self.stream.clone(), self.pending());
         while let Some((_, flits)) = next.filter(|&(created, _)| created < now) {
             total.add(flits);
-            let offer = generator.next(node, &mut stream);
+            let offer = generator.next(self.node, &mut stream);
             next = Some((offer.created, offer.flits));
         }
     }

@@ -1,7 +1,7 @@
 //! Where each node of a cube is, from tables that stay in the cache however large the cube.
 
 use crate::routing::cube::grid::Grid;
-use crate::units::{NodeId, PortId, RouterId};
+use crate::units::{Divisor, NodeId, PortId, RouterId};
 
 /// A cube of up to this many nodes has one table.
 const MOST_LISTED_NODES: u32 = 1 << 10;
@@ -13,8 +13,7 @@ pub(super) struct Places {
     first: Vec<(u32, PortId)>,
     /// What the later coordinates add.
     later: Vec<u32>,
-    /// 2⁶³ over the length of `first`, which turns a division into a product.
-    reciprocal: u64,
+    first_count: Divisor,
     nodes_per_router: u32,
 }
 
@@ -31,7 +30,7 @@ impl Places {
         Self {
             first: exits.map(|exit| (place(exit.router), exit.port)).collect(),
             later: (0..routers).step_by(stride as usize).map(&place).collect(),
-            reciprocal: (1_u64 << 63).div_ceil((stride * nodes_per_router).into()),
+            first_count: Divisor::new(stride * nodes_per_router),
             nodes_per_router,
         }
     }
@@ -42,10 +41,8 @@ impl Places {
         if self.later.len() == 1 {
             return self.first[node as usize];
         }
-        let count = self.first.len() as u32;
-        let quotient = ((u128::from(node) * u128::from(self.reciprocal)) >> 63) as u32;
-        let (place, port) = self.first[(node - quotient * count) as usize];
-        (place + self.later[quotient as usize], port)
+        let (place, port) = self.first[self.first_count.remainder(node) as usize];
+        (place + self.later[self.first_count.quotient(node) as usize], port)
     }
 
     #[inline(always)]

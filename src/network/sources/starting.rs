@@ -1,0 +1,239 @@
+//! How a packet gets a VC of its injection link, and the start of its route.
+
+use std::hint::select_unpredictable;
+
+use smallvec::SmallVec;
+
+use super::{Departure, Numbering, Queue, Sending, Sources};
+use crate::link::lane::LaneRef;
+use crate::link::timing::LinkKind;
+use crate::link::wires::Wires;
+use crate::random::Seed;
+use crate::router::RouterSettings;
+use crate::router::buffers::Buffers;
+use crate::router::hops::{Hop, HopId, NO_HOP, Trail};
+use crate::router::lanes::Counts;
+use crate::router::offer::Offer;
+use crate::router::packets::{Packet, PacketId};
+use crate::router::routes::Routes;
+use crate::table::{Picker, Records, hint};
+use crate::units::{Cycle, LinkId};
+
+/// What starting a packet reads and changes, besides its own records.
+struct Launch<'a> {
+    now: Cycle,
+    seed: Seed,
+    numbering: &'a Numbering,
+    first_link: LinkId,
+    is_announced: bool,
+    /// The credits that any packet needs, if all need the same and may take any VC.
+    plain_credits: Option<u32>,
+    settings: &'a RouterSettings,
+    routes: &'a Routes,
+    counts: &'a mut Records<Counts>,
+    longest_packet_flits: &'a mut u32,
+    announcing: Picker<'a, HopId>,
+    departed: Picker<'a, Departure>,
+    sending: &'a mut Vec<Sending>,
+}
+
+/// The launch of at most `count` packets. It borrows field by field, and leaves the queues, the hops and
+/// the packets to its caller.
+macro_rules! launch {
+    ($sources:ident, $buffers:ident, $now:ident, $count:expr) => {{
+        let (numbering, settings) = (&$sources.numbering, &$buffers.settings);
+        let is_plain = SINGLE || numbering.classes == 1 && !settings.counts_room();
+        Launch {
+            now: $now,
+            seed: $sources.seed,
+            numbering,
+            first_link: $sources.first_injection_link,
+            is_announced: SINGLE || $sources.announces_at_start,
+            plain_credits: is_plain.then(|| settings.credits_needed(1, false).max(1)),
+            settings,
+            routes: &$buffers.routes,
+            counts: &mut $buffers.counts,
+            longest_packet_flits: &mut $buffers.longest_packet_flits,
+            announcing: Picker::new(&mut $sources.announcing, $count),
+            departed: Picker::new(&mut $sources.departed, if SINGLE { $count } else { 0 }),
+            sending: &mut $sources.sending,
+        }
+    }};
+}
+
+impl Sources {
+    /// Puts the packets that are `due` into their queues, and starts each first packet for which a VC
+    /// is open. A single flit is then sent.
+    #[inline(always)]
+    pub fn start<const SINGLE: bool>(
+        &mut self,
+        now: Cycle,
+        due: &mut Vec<PacketId>,
+        wires: &Wires,
+        buffers: &mut Buffers,
+    ) {
+        let is_bus = !SINGLE && self.medium.is_some();
+        if !(is_bus || self.starting.is_empty()) {
+            self.start_waiting::<SINGLE>(now, 0, buffers);
+        }
+        if !due.is_empty() {
+            self.admit::<SINGLE>(now, due, buffers);
+        }
+        if is_bus {
+            self.start_on_bus(now, buffers);
+        } else if SINGLE {
+            buffers.expect_single_flits(&mut self.announcing, wires, now + 1, LinkKind::Injection);
+        }
+    }
+
+    /// Starts or queues the packets that are `due`.
+    #[inline(never)]
+    fn admit<const SINGLE: bool>(
+        &mut self,
+        now: Cycle,
+        due: &mut Vec<PacketId>,
+        buffers: &mut Buffers,
+    ) {
+        let mut launch = launch!(self, buffers, now, due.len());
+        let (queues, packets) = (&mut *self.queues, &mut *buffers.packets.records);
+        let (numbering, is_bus) = (launch.numbering, !SINGLE && self.medium.is_some());
+        if !self.are_cached {
+            due.iter().for_each(|&packet| hint(&packets[packet]));
+            due.iter().for_each(|&it| hint(numbering.nodes.place(packets[it].offer.source)));
+            due.iter()
+                .for_each(|&it| hint(numbering.queue::<SINGLE>(&packets[it].offer, queues).1));
+        }
+        let (new, hops, trails) = buffers.hops.create(due.len());
+        for (&packet, &id) in due.iter().zip(new) {
+            // A single flit's router is counted as it arrives.
+            *trails.of_mut_hop(id) = Trail { packet, routers: (!SINGLE).into() };
+            hops[id].flits = packets[packet].offer.flits;
+            let (node, queue) = numbering.queue::<SINGLE>(&packets[packet].offer, queues);
+            if std::mem::replace(&mut queue.is_busy, true) {
+                queue.push(id, hops);
+            } else if is_bus
+                || !launch.start::<SINGLE>((id, hops), (packet, packets), (node, queue))
+            {
+                self.starting.push(id);
+            }
+        }
+        due.clear();
+    }
+
+    /// Tries again for those that are starting, from the `first` on.
+    #[inline(never)]
+    fn start_waiting<const SINGLE: bool>(
+        &mut self,
+        now: Cycle,
+        first: usize,
+        buffers: &mut Buffers,
+    ) {
+        let mut launch = launch!(self, buffers, now, self.starting.len());
+        let (queues, packets) = (&mut *self.queues, &mut *buffers.packets.records);
+        let (hops, trails) = (&mut *buffers.hops.records, &*buffers.hops.trails);
+        let (starting, mut kept) = (&mut self.starting[..], first);
+        for index in first..starting.len() {
+            let (id, packet) = (starting[index], trails.of_hop(starting[index]).packet);
+            let (node, queue) = launch.numbering.queue::<SINGLE>(&packets[packet].offer, queues);
+            if !launch.start::<SINGLE>((id, hops), (packet, packets), (node, queue)) {
+                (starting[kept], kept) = (id, kept + 1);
+            }
+        }
+        self.starting.truncate(kept);
+    }
+
+    /// The node that gets the bus starts the packet of its highest class, so replies go first.
+    #[inline(never)]
+    fn start_on_bus(&mut self, now: Cycle, buffers: &mut Buffers) {
+        let mut wanting = std::mem::take(&mut self.wanting);
+        let is_open = |id: &HopId| {
+            let (link, vcs, credits) = self.needs(buffers.offer(*id), buffers);
+            self.sending.is_empty() && !buffers.with_credits(link, vcs, credits).is_empty()
+        };
+        let open: SmallVec<[HopId; 32]> = self.starting.iter().copied().filter(is_open).collect();
+        wanting.clear();
+        wanting.extend(open.iter().map(|&id| buffers.offer(id).source));
+        wanting.sort_unstable();
+        wanting.dedup();
+        let sender = self.medium.as_mut().and_then(|medium| medium.grant(now, &wanting));
+        self.wanting = wanting;
+        let own = open.into_iter().filter(|&id| Some(buffers.offer(id).source) == sender);
+        if let Some(id) = own.max_by_key(|&id| buffers.offer(id).class) {
+            self.starting.retain(|&other| other != id);
+            self.starting.push(id);
+            self.start_waiting::<false>(now, self.starting.len() - 1, buffers);
+        }
+    }
+}
+
+impl Queue {
+    #[inline(always)]
+    fn push(&mut self, id: HopId, hops: &mut Records<Hop>) {
+        match self.first {
+            NO_HOP => self.first = id,
+            _ => hops[self.last].next = id,
+        }
+        self.last = id;
+    }
+
+    /// Notes that a packet starts on one of so many `vcs`, and returns how many did before.
+    #[inline(always)]
+    fn start(&mut self, vc: u32, vcs: u32) -> u32 {
+        self.next_vc = select_unpredictable(vc + 1 < vcs, vc + 1, 0) as u8;
+        let next = self.started.wrapping_add(1);
+        std::mem::replace(&mut self.started, next)
+    }
+}
+
+impl Launch<'_> {
+    /// Gives the first packet of a `node`'s `queue` a VC and the start of its route. Returns whether one was open.
+    #[inline(always)]
+    fn start<const SINGLE: bool>(
+        &mut self,
+        (id, hops): (HopId, &mut Records<Hop>),
+        (packet, packets): (PacketId, &mut Records<Packet>),
+        (node, queue): (u32, &mut Queue),
+    ) -> bool {
+        let Packet { offer, injected } = &mut packets[packet];
+        let (link, vcs) = (self.first_link + node, self.settings.vcs);
+        let mut vc = u32::from(queue.next_vc);
+        if self.plain_credits.is_none_or(|credits| self.counts[link * vcs + vc].credits < credits) {
+            let Some(open) = open_vc((link, vc), offer, self.settings, self.counts) else {
+                return false;
+            };
+            vc = open;
+        }
+        let (name, started) =
+            (self.numbering.at::<SINGLE>(offer.source, offer), queue.start(vc, vcs));
+        let chance = || (self.seed, u64::from(name) << 32 | u64::from(started));
+        let (state, header_flits) = self.routes.draw_start(offer.source, offer.destination, chance);
+        let (hop, to) = (&mut hops[id], LaneRef { lane: link * vcs + vc, link });
+        hop.send_on(to, vc);
+        (hop.state, hop.destination, *injected) = (state, offer.destination, self.now);
+        self.announcing.keep_if(self.is_announced, id);
+        if SINGLE {
+            self.counts[to.lane].credits -= 1;
+            self.departed.push(Departure { packet, node });
+        } else {
+            hop.flits += header_flits;
+            *self.longest_packet_flits = hop.flits.max(*self.longest_packet_flits);
+            let must_be_whole = self.settings.announces_tails();
+            self.sending.push(Sending::new((id, hop), self.is_announced, must_be_whole));
+        }
+        true
+    }
+}
+
+/// The first of a packet's VCs, from the `next` on, that has room for it to start.
+#[inline(never)]
+fn open_vc(
+    (link, next): (LinkId, u32),
+    offer: &Offer,
+    settings: &RouterSettings,
+    counts: &Records<Counts>,
+) -> Option<u32> {
+    let credits = settings.credits_needed(offer.flits, false).max(1);
+    let has_room = |vc: u32| counts[link * settings.vcs + vc].credits >= credits;
+    let open = settings.classes.own(offer.class).filter(has_room);
+    (!open.is_empty()).then(|| open.first_from(next))
+}
