@@ -248,10 +248,10 @@ fn tiles_are_equal_and_few_links_cross_their_borders() {
         all.dedup();
         all
     };
-    // Blocks of 4×4×4 and of 4×6 routers, and slabs of 16×4.
+    // Blocks of 4×4×4 and of 4×6 routers, and slabs of 64×4.
     assert_eq!(crossing("topology.kind=torus topology.size=8x8x8", 8), [(64, 6 * 16)]);
     assert_eq!(crossing("topology.kind=torus topology.size=12x12", 6), [(24, 2 * (4 + 6))]);
-    assert_eq!(crossing("topology.kind=torus topology.size=16x16", 4), [(64, 2 * 16)]);
+    assert_eq!(crossing("topology.kind=torus topology.size=64x64", 16), [(256, 2 * 64)]);
     // Seven slices of eight planes would be uneven.
     assert!(crossing("topology.size=8x8x8", 7).iter().all(|it| it.0.abs_diff(73) <= 1));
     // A subtree of 16 leaves with its roots: three in four of the links below each root cross, both ways.

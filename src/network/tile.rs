@@ -44,6 +44,8 @@ pub(super) struct Tile {
     has_mail: bool,
     /// The lowest goes first in a wave.
     pub turn: u32,
+    /// The one that ran it last.
+    pub thread: usize,
     /// A bit for each cycle of the present wave in which a packet got further.
     pub moving_cycles: u64,
     /// Those of the present wave, and of its last round.
@@ -68,6 +70,7 @@ impl Tile {
             wake: Network::LAST_CYCLE,
             has_mail: false,
             turn,
+            thread: 0,
             flit_hops: 0,
             moving_cycles: 0,
             last_flit_hops: 0,

@@ -64,15 +64,15 @@ pub(super) fn run<'a, S: Send + 'a>(
     ready.sort_by_key(|job| Reverse(job.tile.turn));
     let (waiting, ended) = (ready.iter().map(|_| None).collect(), vec![[0; 2]; ready.len()]);
     let board = Mutex::new(Board { ready, waiting, ended, running: 0, post });
-    let work = |allocator: &mut Allocator| {
+    let work = |(thread, allocator): (usize, &mut Allocator)| {
         // A thread that went back to the pool early would fall asleep, and be late for the next wave.
-        while work(&board, rounds, feed, allocator) {
+        while work(&board, rounds, feed, (thread, allocator)) {
             std::thread::yield_now();
         }
     };
     match allocators {
-        [only] => work(only),
-        _ => allocators.par_iter_mut().for_each(work),
+        [only] => work((0, only)),
+        _ => allocators.par_iter_mut().enumerate().for_each(work),
     }
 }
 
@@ -81,7 +81,7 @@ fn work<S>(
     board: &Mutex<Board<'_, S>>,
     rounds: &[Round],
     feed: &Feed<'_, impl Next<S>>,
-    allocator: &mut Allocator,
+    (thread, allocator): (usize, &mut Allocator),
 ) -> bool {
     let mut open = lock(board);
     if open.ready.is_empty() {
@@ -92,7 +92,7 @@ fn work<S>(
     let _shift = Shift(board);
     let mut open = lock(board);
     let mut last_tile = None;
-    while let Some(mut job) = open.ready.pop() {
+    while let Some(mut job) = open.take(thread, rounds[0].is_cold) {
         let (round, Job { index, tile, states, .. }) = (&rounds[job.rounds_done], &mut job);
         if tile.prepare(*index, round, open.post) {
             drop(open);
@@ -112,6 +112,14 @@ fn work<S>(
 }
 
 impl<'a, S> Board<'a, S> {
+    /// The next job for a `thread`. Unless tiles `are_cold`, it prefers those that are in its own cache.
+    fn take(&mut self, thread: usize, are_cold: bool) -> Option<Job<'a, S>> {
+        let own = self.ready.iter().rposition(|job| are_cold || job.tile.thread == thread);
+        let job = self.ready.remove(own.or(self.ready.len().checked_sub(1))?);
+        job.tile.thread = thread;
+        Some(job)
+    }
+
     /// Tells a tile's neighbours of the rounds that it has ended, and last itself, so that a thread keeps
     /// its tile where it can. They do not hear in the middle of a leap that saves a fetch, or another
     /// thread would start one of them too early for its own.

@@ -11,8 +11,9 @@ use crate::Result;
 use crate::settings::{KeyInfo, List, Settings, Typed};
 use crate::units::{PortId, RouterId};
 
-/// Few links leave a slab that is so thick, and a chain of them is quicker to simulate than a grid of blocks.
+/// Few links leave a slab that is so thick, and a long chain of them is quicker to simulate than a grid of blocks.
 const THICK_SLAB_ROUTERS: u32 = 4;
+const MANY_SLABS: u32 = 16;
 
 crate::keys! {
     /// Routers along each dimension of a mesh, torus or HyperX, as `[8, 8]` or `"8x8"`. One number for
@@ -307,10 +308,10 @@ impl Shape for Cube {
         "dimension-order"
     }
 
-    /// Blocks, unless runs are thick slabs. Each prime factor of the count, from the largest down, cuts
+    /// Blocks, unless runs are many thick slabs. Each prime factor of the count, from the largest down, cuts
     /// the longest side that is left.
     fn parts(&self, count: u32) -> Option<Vec<u32>> {
-        (self.axes.last()?.size / count < THICK_SLAB_ROUTERS).then_some(())?;
+        (count < MANY_SLABS || self.axes.last()?.size / count < THICK_SLAB_ROUTERS).then_some(())?;
         let (mut cuts, mut rest, mut factors) = (vec![1; self.axes.len()], count, Vec::new());
         while let Some(factor) = (2..=rest).find(|&factor| rest.is_multiple_of(factor)) {
             factors.push(factor);
