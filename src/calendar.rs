@@ -111,6 +111,16 @@ impl<T> Calendar<T> {
         }
     }
 
+    /// The same where all are known to be on the wheel.
+    #[inline(always)]
+    pub fn push_all_near(&mut self, items: impl Iterator<Item = (Cycle, T)>) {
+        let (slots, now, last_slot) = (&mut *self.slots, self.now, self.last_slot);
+        for (due, item) in items {
+            debug_assert!(due - now <= last_slot);
+            slots[(due & last_slot) as u32].push(item);
+        }
+    }
+
     /// The items of a cycle, unless it is beyond the wheel.
     #[inline(always)]
     pub fn near(&mut self, due: Cycle) -> Option<&mut Vec<T>> {

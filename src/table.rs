@@ -48,6 +48,15 @@ impl<T> Records<T> {
     }
 }
 
+impl<T> Records<T> {
+    /// So many records from the `first` on, of which there is at least one.
+    #[inline(always)]
+    pub fn run(&self, first: u32, count: u32) -> &[T] {
+        let rest = &self.0[in_bounds(first as usize, self.0.len())..];
+        &rest[..=in_bounds(count as usize - 1, rest.len())]
+    }
+}
+
 impl<T> Deref for Table<T> {
     type Target = Records<T>;
     #[inline(always)]
@@ -139,15 +148,11 @@ impl<T: Clone> Table<T> {
 }
 
 impl<T: Clone + Default> Table<T> {
-    /// Adds records until so many spots are `wanted` among the `vacant`. It keeps an eighth to spare, so
-    /// that a large network does not pay for twice what it needs.
+    /// Adds records until so many spots are `wanted` among the `vacant`.
     #[cold]
     pub fn grow(&mut self, vacant: &mut Vec<Spot>, wanted: usize) {
         let (first, end) = (self.0.len(), self.0.len() + wanted - vacant.len());
         assert!(end <= Records::<T>::MOST_SPOTS, "there are too many packets at once");
-        if end > self.0.capacity() {
-            self.0.reserve_exact(end - first + end / 8);
-        }
         self.0.resize(end, T::default());
         vacant.extend((first..end).map(Records::<T>::spot));
     }

@@ -252,7 +252,14 @@ impl Wires {
         sent + Cycle::from(self.timing(lane, kind).flit_cycles)
     }
 
-    /// The same for any link of one kind, if they are all alike.
+    /// A function that gives a lane's delay, where the links of some kind are not alike.
+    #[inline(always)]
+    pub fn own_flit_cycles(&self) -> impl Fn(LaneId) -> Cycle {
+        let wires = &*self.wires;
+        move |lane| wires[lane].timing.flit_cycles.into()
+    }
+
+    /// The [arrival](Self::arrival) on any link of one kind, if they are all alike.
     #[inline(always)]
     pub fn common_arrival(&self, sent: Cycle, kind: LinkKind) -> Option<Cycle> {
         self.are_alike[kind as usize]

@@ -26,8 +26,6 @@ use crate::units::{LinkId, NodeId, VcMask};
 /// More than any packet has, with its header.
 const MOST_FLITS_ON_WIRE: u32 = u32::MAX;
 
-/// Up to so many, a look at every VC of a link is quicker than one at those of a set.
-const FEW_VCS: u32 = 8;
 /// The tables of up to this many lanes stay near enough in the cache.
 const CACHED_LANES: usize = 1 << 13;
 
@@ -163,20 +161,20 @@ impl Buffers {
         }
     }
 
+    /// Those of a link's lanes.
+    #[inline(always)]
+    pub fn counts_of(&self, link: LinkId) -> &[Counts] {
+        self.counts.run(self.lane_of(link, 0).lane, self.settings.vcs)
+    }
+
     /// Those of a link's `vcs` that have at least `credits`.
-    #[inline]
+    #[inline(always)]
     pub fn with_credits(&self, link: LinkId, vcs: VcMask, credits: u32) -> VcMask {
-        let has_room = |vc| self.counts[self.lane_of(link, vc).lane].credits >= credits;
         // A loop that is always as long has no branch to mispredict.
-        match self.settings.vcs {
-            count @ ..=FEW_VCS => {
-                vcs & VcMask(
-                    (0..count).rev().fold(0, |open, vc| 2 * open + u64::from(has_room(vc))),
-                )
-            }
-            _ if credits == 0 => vcs,
-            _ => vcs.filter(has_room),
-        }
+        let add = |open: u64, it: &Counts| open + open + u64::from(it.credits >= credits);
+        let (fours, rest) = self.counts_of(link).as_chunks::<4>();
+        let open = rest.iter().rfold(0, add);
+        vcs & VcMask(fours.iter().rfold(open, |open, four| four.iter().rfold(open, add)))
     }
 
     /// Flits sent on a link whose credits have not come back.
@@ -185,8 +183,10 @@ impl Buffers {
         if self.ports.links[link].ejects() {
             return 0;
         }
-        let first = self.lane_of(link, 0).lane;
-        let lanes = first..first + self.settings.vcs;
-        lanes.map(|lane| self.settings.buffer_flits - self.counts[lane].credits).sum()
+        let add = |sum: u32, it: &Counts| sum + it.credits;
+        let (fours, rest) = self.counts_of(link).as_chunks::<4>();
+        let credits = rest.iter().fold(0, add);
+        let credits = fours.iter().fold(credits, |sum, four| four.iter().fold(sum, add));
+        self.settings.buffer_flits * self.settings.vcs - credits
     }
 }

@@ -123,7 +123,8 @@ impl Choosers {
             opened = select_unpredictable(is_first, 0, opened);
             pick = select_unpredictable(is_first, 0, pick);
             least = select_unpredictable(is_first, u64::MAX, least);
-            let (is_open, backlog_flits) = it.suitor(buffers).prospects(buffers);
+            let is_open = !it.suitor(buffers).open_vcs(buffers).is_empty();
+            let backlog_flits = buffers.backlog_flits(it.link);
             let cost =
                 selector.cost(&it.choice, backlog_flits, || chance.child(it.place).child(opened));
             let cost = select_unpredictable(is_open, cost, u64::MAX);

@@ -88,9 +88,8 @@ impl Buffers {
         if let Some(arrival) = wires.common_arrival(sent, kind) {
             return move_all(flits, self.arriving.on_wheel(arrival));
         }
-        let hops = &*self.hops.records;
-        let dated = |&id: &HopId| (wires.free_arrival(sent, hops[id].to.lane, kind), id);
-        self.arriving.push_all(flits.iter().map(dated));
+        let (hops, cycles) = (&*self.hops.records, wires.own_flit_cycles());
+        self.arriving.push_all_near(flits.iter().map(|&id| (sent + cycles(hops[id].to.lane), id)));
         flits.clear();
     }
 }

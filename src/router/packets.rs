@@ -31,9 +31,19 @@ impl Packets {
     #[inline(always)]
     pub fn create(&mut self, count: usize) -> (&[PacketId], &mut Records<Packet>) {
         if self.vacant.len() < count {
-            self.records.grow(&mut self.vacant, count);
+            self.grow(count);
         }
         (pop_many(&mut self.vacant, count), &mut self.records)
+    }
+
+    #[cold]
+    fn grow(&mut self, vacant: usize) {
+        // An idle network has just over one for each node, and should not pay for twice that.
+        let records = &mut self.records.0;
+        if records.len() + vacant > records.capacity() {
+            records.reserve_exact(vacant + records.len() / 8);
+        }
+        self.records.grow(&mut self.vacant, vacant);
     }
 }
 

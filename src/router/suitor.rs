@@ -24,19 +24,7 @@ impl Suitor {
         buffers.with_credits(self.link, self.offered_vcs(buffers), self.credits_needed(buffers))
     }
 
-    /// Whether any VC is open, found without a branch, and the link's [backlog](Buffers::backlog_flits).
-    #[inline(always)]
-    pub fn prospects(&self, buffers: &Buffers) -> (bool, u32) {
-        let (first, credits) = (buffers.lane_of(self.link, 0).lane, self.credits_needed(buffers));
-        let (mut offered, mut is_open) = (self.offered_vcs(buffers).0, false);
-        for lane in first..first + buffers.settings.vcs {
-            is_open |= (offered & 1 == 1) & (buffers.counts[lane].credits >= credits);
-            offered >>= 1;
-        }
-        (is_open, buffers.backlog_flits(self.link))
-    }
-
-    /// Whether any is, found without asking every VC for its credits.
+    /// Whether any is open, found without asking every VC for its credits.
     #[inline(always)]
     pub fn has_open_vc(&self, buffers: &Buffers) -> bool {
         let credits = self.credits_needed(buffers);
