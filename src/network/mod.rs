@@ -228,9 +228,9 @@ impl Network {
     }
 
     /// As [`advance`](Self::advance), for nodes that offer their next packet whenever their last has
-    /// left, whatever else happens. `next` draws it from the node's own one of the `states`, at
-    /// its [place](Self::place_of), on the thread of the node's tile. Several cycles may pass, and their deliveries come in no order.
-    /// Departures are not listed, and only [counted](Self::fed).
+    /// left, whatever else happens. `next` draws it from the node's own one of the `states`, at its
+    /// [place](Self::place_of), on the thread of the node's tile. Several cycles may pass, and their
+    /// deliveries come in no order. Departures are not listed, and only [counted](Self::fed).
     ///
     /// # Panics
     ///

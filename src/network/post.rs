@@ -42,10 +42,11 @@ impl Post {
     }
 
     /// Takes what a tile has posted in round `number`, which ended in cycle `posted`.
+    #[inline(always)]
     pub fn send(&mut self, tile: usize, border: &mut Border, number: usize, posted: Cycle) {
-        let first = tile - tile % self.regions;
         for neighbour in &mut border.neighbours {
             if let Some(due) = neighbour.outbox.first_due(posted) {
+                let first = tile - tile % self.regions;
                 let mailbox = &mut self.boxes[first + neighbour.region as usize];
                 std::mem::swap(
                     &mut neighbour.outbox,

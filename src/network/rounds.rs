@@ -16,6 +16,8 @@ use crate::units::{Cycle, NodeId};
 
 /// The longest wave: a bit of a word for each cycle.
 const MOST_WAVE_CYCLES: Cycle = 64;
+/// Where tiles have fewer in a round, their order matters less than the cost of working it out.
+const BUSY_TILE_FLIT_HOPS: u64 = 8;
 
 pub(super) struct Rounds {
     /// Each physical network's in turn: one in all, unless each class has its own.
@@ -125,33 +127,33 @@ impl Rounds {
     pub fn run<S: Send>(
         &mut self,
         (start, end): (Cycle, Cycle),
-        (mut states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
+        (states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
         events: &mut Events,
     ) -> u64 {
         let is_parallel = self.parallel_flit_hops.is_some_and(|least| self.last_flit_hops >= least);
         let first = self.next_round(start, start, end);
-        let is_wave = is_parallel || first.cycles.end < end;
-        if is_wave {
+        let has_several = first.cycles.end < end;
+        if is_parallel || has_several {
             self.plan_wave(first.clone(), end);
         }
         let Self { tiles, post, wave, allocators, .. } = self;
-        let tiles = tiles.iter_mut().map(|tile| {
-            let own = states.split_off_mut(..tile.engine.stages.region.nodes.count());
-            (tile, own.unwrap_or_default())
-        });
-        if is_wave {
+        let is_busy = self.last_flit_hops >= BUSY_TILE_FLIT_HOPS * tiles.len() as u64;
+        if is_parallel || has_several && is_busy {
             let threads = if is_parallel { allocators.len() } else { 1 };
-            wave::run(wave, tiles, (post, feed), &mut allocators[..threads]);
-            for tile in &mut self.tiles {
+            wave::run(wave, with_states(tiles, states), (post, feed), &mut allocators[..threads]);
+            for tile in tiles {
                 events.deliveries.append(&mut tile.events.deliveries);
                 events.departures.append(&mut tile.events.departures);
             }
         } else {
-            for (index, (tile, own)) in tiles.enumerate() {
-                if tile.prepare(index, &first, post) {
-                    tile.fetch(&first);
-                    tile.run(&first, (own, feed), &mut allocators[0], events);
-                    post.send(index, &mut tile.engine.stages.border, first.number, end);
+            for round in if has_several { wave } else { std::slice::from_ref(&first) } {
+                for (index, (tile, own)) in with_states(tiles, states).enumerate() {
+                    if tile.prepare(index, round, post) {
+                        tile.fetch(round);
+                        tile.run(round, (own, feed), &mut allocators[0], events);
+                        let border = &mut tile.engine.stages.border;
+                        post.send(index, border, round.number, round.cycles.end);
+                    }
                 }
             }
         }
@@ -191,4 +193,16 @@ impl Rounds {
         self.last_flit_hops = flit_hops >> rounds.ilog2();
         moving_cycles
     }
+}
+
+/// Each tile with the `states` of its nodes, if there are any.
+#[inline(always)]
+fn with_states<'a, S>(
+    tiles: &'a mut [Tile],
+    mut states: &'a mut [S],
+) -> impl Iterator<Item = (&'a mut Tile, &'a mut [S])> {
+    tiles.iter_mut().map(move |tile| {
+        let own = states.split_off_mut(..tile.engine.stages.region.nodes.count());
+        (tile, own.unwrap_or_default())
+    })
 }

@@ -115,6 +115,11 @@ impl NetworkSpec {
         links * size_of::<Target>() as u64 + engine * u64::from(self.physical_networks())
     }
 
+    /// Those of every link of one physical network.
+    pub(crate) fn all_vcs(&self) -> u64 {
+        u64::from(self.topology.link_ids()) * u64::from(self.router.vcs)
+    }
+
     /// One, unless each class has its own.
     pub(crate) fn physical_networks(&self) -> u32 {
         if self.router.classes.are_separate { self.router.classes.count } else { 1 }

@@ -223,14 +223,15 @@ fn tiles_that_leapfrog_run_two_rounds_at_a_visit() {
     for source in 0..64 {
         network.offer(Offer { source, destination: source, flits: 2, ..Offer::default() });
     }
+    network.advance_fed(16, &mut [(); 64], |(), last| *last, &mut Events::default());
     let visits = Mutex::new(Vec::new());
     let next = |(): &mut (), last: &Offer| {
         visits.lock().unwrap().push(tile_of[last.source as usize]);
         *last
     };
-    network.advance_fed(16, &mut [(); 64], next, &mut Events::default());
+    network.advance_fed(32, &mut [(); 64], next, &mut Events::default());
     let mut visits = visits.into_inner().unwrap();
-    assert_eq!((network.now(), visits.len()), (16, 64 * 8));
+    assert_eq!((network.now(), visits.len()), (32, 64 * 8));
     visits.dedup();
     // Half of the tiles begin and end with a single round.
     assert_eq!(visits.len(), 4 * 4 + 4 * 5);
@@ -257,8 +258,11 @@ fn tiles_are_equal_and_few_links_cross_their_borders() {
     // A subtree of 16 leaves with its roots: three in four of the links below each root cross, both ways.
     let tree = "topology.kind=fat-tree topology.radix=4 topology.levels=4";
     assert_eq!(crossing(tree, 4), [(64, 2 * 16 * 3)]);
-    let butterfly = "topology.kind=butterfly topology.radix=2 topology.stages=5";
-    assert_eq!(crossing(butterfly, 2), [(5 * 8, 2 * 8)]);
+    // Half of the links after one stage cross.
+    for kind in ["butterfly", "omega"] {
+        let arguments = format!("topology.kind={kind} topology.radix=2 topology.stages=5");
+        assert_eq!(crossing(&arguments, 2), [(5 * 8, 2 * 8)], "{kind}");
+    }
 }
 
 #[test]

@@ -8,6 +8,9 @@ use crate::topology::region::Region;
 const CACHED_TILE_VCS: u64 = 23 << 10;
 /// Up to this many VCs, the cache gains less from tiles than their borders cost.
 const UNTILED_VCS: u64 = 1 << 17;
+/// The same for a quiet network. Tiles share their arbiters, so larger ones would take more memory.
+const QUIET_TILE_VCS: u64 = 1 << 19;
+const QUIET_UNTILED_VCS: u64 = 1 << 21;
 /// A thread has two tiles if each then has this many VCs. It goes on with one while the other waits
 /// for a neighbour, and a quicker thread takes work from a slower.
 const SPARE_TILE_VCS: u64 = 1 << 13;
@@ -35,16 +38,20 @@ impl Tiling {
 
     /// Tiles that fit the cache, and enough for the threads.
     pub fn new(spec: &NetworkSpec, threads: usize) -> Self {
-        let vcs = u64::from(spec.topology.link_ids()) * u64::from(spec.router.vcs);
-        let for_cache =
-            if vcs <= UNTILED_VCS { 1 } else { vcs.div_ceil(CACHED_TILE_VCS).next_power_of_two() };
-        let has_spares = threads > 1 && vcs >= 2 * threads as u64 * SPARE_TILE_VCS;
+        let has_spares = threads > 1 && spec.all_vcs() >= 2 * threads as u64 * SPARE_TILE_VCS;
         let for_threads = threads as u64 * if has_spares { 2 } else { 1 };
-        Self {
-            tiles: for_cache.min(MOST_CACHED_TILES).max(for_threads) as u32,
-            parallel_flit_hops: (threads > 1).then_some(PARALLEL_FLIT_HOPS),
-            ..Self::WHOLE
-        }
+        Self::of(tiles(spec, UNTILED_VCS, CACHED_TILE_VCS).max(for_threads), threads)
+    }
+
+    /// For a network that is mostly idle. Little of a tile is then used at a visit, so fetching only what
+    /// each packet needs is several times quicker, and tiles are as few as the threads and memory allow.
+    pub fn quiet(spec: &NetworkSpec, threads: usize) -> Self {
+        Self::of(tiles(spec, QUIET_UNTILED_VCS, QUIET_TILE_VCS).max(threads as u64), threads)
+    }
+
+    fn of(tiles: u64, threads: usize) -> Self {
+        let parallel_flit_hops = (threads > 1).then_some(PARALLEL_FLIT_HOPS);
+        Self { tiles: tiles as u32, parallel_flit_hops, ..Self::WHOLE }
     }
 
     /// The tiles' regions, and the bits that their lanes' ids need.
@@ -64,6 +71,14 @@ impl Tiling {
                 _ => (count / 2).min(MOST_NEIGHBOUR_PAIRS.isqrt() as u32),
             }
         }
+    }
+}
+
+/// How many of up to `tile_vcs` a network needs, unless it has at most `untiled_vcs`.
+fn tiles(spec: &NetworkSpec, untiled_vcs: u64, tile_vcs: u64) -> u64 {
+    match spec.all_vcs() > untiled_vcs {
+        true => spec.all_vcs().div_ceil(tile_vcs).next_power_of_two().min(MOST_CACHED_TILES),
+        false => 1,
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::link::LinkSettings;
 use crate::memory::{self, Appetite};
-use crate::network::NetworkSpec;
+use crate::network::{NetworkSpec, Tiling};
 use crate::router::RouterSettings;
 use crate::settings::Settings;
 use crate::topology::Target;
@@ -17,6 +17,10 @@ const PACKET_BYTES: f64 = 450.0;
 /// Banks take about so much more for a link, and open from about so many flit-hops a cycle on each.
 const BANK_LINK_BYTES: f64 = 17.0;
 const BANK_LINK_LOAD: f64 = 0.09;
+/// Below so many flit-hops a cycle on each VC, tiles that fit the cache cost more than they save.
+const QUIET_VC_LOAD: f64 = 0.0125;
+/// The arbiters for a VC of one tile. All tiles share them.
+const ARBITER_BYTES: u64 = 18;
 /// A guess for networks without a formula.
 const USUAL_DISTANCE: f64 = 3.0;
 
@@ -29,6 +33,15 @@ pub(super) fn distance(spec: &NetworkSpec) -> f64 {
 pub(super) fn flit_hops_per_cycle(spec: &NetworkSpec, workload: &dyn Workload) -> Option<f64> {
     let offered = workload.load()? * f64::from(spec.topology.nodes()) * (distance(spec) + 1.0);
     Some(offered.min(spec.topology.link_ids().into()))
+}
+
+/// The division of a run's work that suits its traffic.
+pub(super) fn tiling(spec: &NetworkSpec, workload: &dyn Workload, threads: usize) -> Tiling {
+    let most = QUIET_VC_LOAD * spec.all_vcs() as f64;
+    match flit_hops_per_cycle(spec, workload).map_or(workload.is_sparse(), |it| it < most) {
+        true => Tiling::quiet(spec, threads),
+        false => Tiling::new(spec, threads),
+    }
 }
 
 /// The appetite of a run on routers and links like those of `spec`, while its queues stay short.
@@ -62,7 +75,8 @@ pub(super) fn least_appetite(mut settings: Settings, load: Option<f64>) -> Optio
 fn run_bytes(spec: &NetworkSpec, workload: &dyn Workload) -> u64 {
     let (links, nodes) = (spec.topology.link_ids().into(), spec.topology.nodes().into());
     let appetite = appetite(spec, workload.load().unwrap_or(0.0), workload.mean_packet_flits());
-    appetite.bytes(links, nodes, distance(spec)) - links * size_of::<Target>() as u64
+    let arbiters = ARBITER_BYTES * spec.all_vcs() / u64::from(tiling(spec, workload, 1).tiles);
+    appetite.bytes(links, nodes, distance(spec)) + arbiters - links * size_of::<Target>() as u64
 }
 
 /// Refuses a run that cannot fit.

@@ -30,7 +30,7 @@ pub struct Simulation {
 impl Simulation {
     /// A run at cycle 0, on the caller's thread. A routing that is known to lose packets is refused.
     pub fn new(spec: &NetworkSpec, workload: &dyn Workload, seed: u64) -> Result<Self> {
-        Self::tiled(spec, workload, seed, Tiling::new(spec, 1))
+        Self::tiled(spec, workload, seed, super::footprint::tiling(spec, workload, 1))
     }
 
     /// The same run, with its work divided as given.

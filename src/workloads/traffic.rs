@@ -56,6 +56,11 @@ pub trait Workload: Send + Sync {
         None
     }
 
+    /// Whether most links are idle at most times, in a workload without a load. No result depends on it.
+    fn is_sparse(&self) -> bool {
+        false
+    }
+
     /// The packets of a whole run, if that is known beforehand.
     fn total_packets(&self) -> Option<u64> {
         None

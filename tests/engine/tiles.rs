@@ -83,3 +83,14 @@ fn the_output_is_the_same_to_the_byte_for_any_threads() {
     });
     assert!(outputs[0] == outputs[1] && outputs[0] == outputs[2]);
 }
+
+#[test]
+fn a_large_network_is_cut_for_the_cache_only_if_it_is_busy() {
+    let tiles = |workload: &str| {
+        let Scenario { network, workload, .. } =
+            scenario(&format!("topology.size=32x32x16 {workload}"));
+        Simulation::new(&network, workload.as_ref(), 1).unwrap().network.tiles()
+    };
+    let workloads = ["workload.load=0.05", "workload.load=0.001", "workload.kind=async-bfs"];
+    assert_eq!(workloads.map(tiles), [16, 1, 1]);
+}

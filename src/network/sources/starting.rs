@@ -186,7 +186,7 @@ impl Queue {
 }
 
 impl Launch<'_> {
-    /// Gives the first packet of a `node`'s `queue` a VC and the start of its route. Returns whether one was open.
+    /// Gives the first packet of a `queue` a VC and the start of its route. Returns whether one was open.
     #[inline(always)]
     fn start<const SINGLE: bool>(
         &mut self,

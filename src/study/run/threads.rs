@@ -3,7 +3,7 @@
 use crate::cores;
 use crate::network::Tiling;
 use crate::study::Scenario;
-use crate::study::footprint::flit_hops_per_cycle;
+use crate::study::footprint::{flit_hops_per_cycle, tiling};
 
 /// A thread pays for itself if it has this many flit-hops to make in a cycle,
 const FLIT_HOPS_PER_THREAD: f64 = 300.0;
@@ -23,9 +23,10 @@ pub(in crate::study) fn useful_threads(scenario: &Scenario, most: usize) -> usiz
 /// Calls `run` where it can use the threads of its tiling.
 pub(super) fn on_threads<T: Send>(scenario: &Scenario, run: impl FnOnce(Tiling) -> T + Send) -> T {
     let threads = useful_threads(scenario, scenario.run.threads);
+    let tiling = |threads| tiling(&scenario.network, scenario.workload.as_ref(), threads);
     // The result is the same on one thread, so that serves if the system has no more.
     match (threads > 1).then(|| cores::pool(threads).ok()).flatten() {
-        Some(pool) => pool.install(|| run(Tiling::new(&scenario.network, threads))),
-        None => run(Tiling::new(&scenario.network, 1)),
+        Some(pool) => pool.install(|| run(tiling(threads))),
+        None => run(tiling(1)),
     }
 }

@@ -1,6 +1,6 @@
 //! Fat trees: k-ary n-trees, which taper where a router has fewer parents than children.
 
-use super::{LEVELS, RADIX, attach_nodes, default_depth, port, upright_parts};
+use super::{LEVELS, RADIX, attach_nodes, default_depth, part_of_layer, port};
 use crate::Result;
 use crate::settings::{List, Origin, Settings};
 use crate::topology::{Builder, ClosedForm, Family, MOST_PORTS, NODES_PER_ROUTER, Shape, Topology};
@@ -153,11 +153,14 @@ impl Shape for FatTree {
         "nearest-common-ancestor"
     }
 
+    /// A part has the same stretch of every level, which is a subtree and some of its ancestors.
     fn parts(&self, count: u32) -> Option<Vec<u32>> {
-        let (top, below) = self.levels.split_last()?;
-        let sizes =
-            below.iter().zip(&self.levels[1..]).map(|(a, b)| b.first_router - a.first_router);
-        Some(upright_parts(sizes.chain([top.replicas]), count))
+        let top = self.levels.len() - 1;
+        let parts = |(number, level): (usize, &Level)| {
+            let routers = self.radix.pow((top - number) as u32) * level.replicas;
+            (0..routers).map(move |index| part_of_layer(index, routers, count))
+        };
+        Some(self.levels.iter().enumerate().flat_map(parts).collect())
     }
 
     fn closed_form(&self) -> ClosedForm {

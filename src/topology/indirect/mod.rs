@@ -88,11 +88,9 @@ fn attach_nodes(builder: &mut Builder, routers: u32, ports: Range<u32>) -> Resul
     Ok(())
 }
 
-/// By router, which of `count` parts it is in, where routers are numbered through layers of some `sizes`.
-/// A part has the same stretch of every layer, since most links lead straight up.
-fn upright_parts(sizes: impl Iterator<Item = u32>, count: u32) -> Vec<u32> {
-    let parts = |size: u64| (0..size).map(move |index| (index * u64::from(count) / size) as u32);
-    sizes.map(u64::from).flat_map(parts).collect()
+/// Which of `count` equal parts has the router at an `index` in a level or a stage of so many `routers`.
+fn part_of_layer(index: u32, routers: u32, count: u32) -> u32 {
+    (u64::from(index) * u64::from(count) / u64::from(routers)) as u32
 }
 
 /// In a set of which each member is joined to all the others, `own`'s number for `other`.

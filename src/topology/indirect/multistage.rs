@@ -1,6 +1,6 @@
 //! What the butterfly, omega and Beneš networks share: stages of routers, joined by one-way links.
 
-use super::{Digits, Field, STAGES, port, upright_parts};
+use super::{Digits, Field, STAGES, part_of_layer, port};
 use crate::Result;
 use crate::settings::Settings;
 use crate::topology::{Builder, ClosedForm, NODES_PER_ROUTER, Shape, Topology};
@@ -128,9 +128,16 @@ impl Shape for Multistage {
         "destination-tag"
     }
 
+    /// A part has the same stretch of every stage, once the shuffles before it are undone.
     fn parts(&self, count: u32) -> Option<Vec<u32>> {
-        let stages = self.plan.exchanges.len() + 1;
-        Some(upright_parts(std::iter::repeat_n(self.rows.count(), stages), count))
+        let (rows, radix) = (self.rows.count(), self.plan.radix);
+        let (mut turned, mut parts) = (1, Vec::new());
+        for exchange in self.plan.exchanges.iter().map(Some).chain([None]) {
+            let upright = |row| row % turned * (rows / turned) + row / turned;
+            parts.extend((0..rows).map(|row| part_of_layer(upright(row), rows, count)));
+            turned *= if exchange == Some(&Exchange::Shuffle) { radix } else { 1 };
+        }
+        Some(parts)
     }
 
     fn closed_form(&self) -> ClosedForm {

@@ -89,22 +89,16 @@ impl OpenLoop {
 
 impl Traffic for OpenLoop {
     fn act(&mut self, events: &Events, network: &mut Network) -> Result<()> {
-        let (generator, sources, is_start) =
-            (&self.generator, &mut self.sources, network.now() == 0);
-        for index in 0..if is_start { sources.len() } else { 0 } {
-            while let place = network.place_of(sources[index].node)
-                && place != index
-            {
-                sources.swap(index, place);
+        let (generator, sources) = (&self.generator, &mut self.sources);
+        if network.now() == 0 {
+            sources.sort_by_cached_key(|source| network.place_of(source.node) as u32);
+            for node in generator.sources() {
+                network.offer(sources[network.place_of(node)].next(generator));
             }
-        }
-        let mut offer_next = |node| network.offer(sources[network.place_of(node)].next(generator));
-        if is_start {
-            generator.sources().for_each(&mut offer_next);
         }
         for packet in &events.departures {
             self.departed.add(packet.flits);
-            offer_next(packet.source);
+            network.offer(sources[network.place_of(packet.source)].next(generator));
         }
         self.reassemble(events);
         Ok(())

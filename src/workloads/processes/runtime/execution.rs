@@ -28,6 +28,10 @@ impl Machine {
 }
 
 impl<A: Algorithm> Workload for Program<A> {
+    fn is_sparse(&self) -> bool {
+        true
+    }
+
     fn start(&self, seed: u64) -> Result<Box<dyn Traffic>> {
         let processes = self.algorithm.processes(Seed::new(seed, "inputs"));
         assert_eq!(processes.len(), self.machine.hosts.len(), "every process needs a host");
