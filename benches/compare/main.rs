@@ -24,7 +24,7 @@ const MOST_CYCLES: f64 = 1e7;
 
 /// Whole commands, by the seconds that they take on all cores. They run in a folder with `graph.csv`.
 const JOBS: &[(&str, &str)] = &[
-    ("automatic sweep of an 8×8 mesh", "sweep"),
+    ("automatic sweep of an 8×8 mesh", "sweep --out sweep"),
     ("figures of a million-node torus", "topology topology.kind=torus topology.size=32x32x32x32"),
     ("figures of a million-node mesh", "topology topology.size=1024x1024"),
     (
@@ -249,7 +249,12 @@ impl Args {
         std::fs::write(folder.join("graph.csv"), random_graph(10_000)).unwrap();
         let mut table = TextTable::new(["Job", "Seconds", "Command"]);
         for (name, arguments) in JOBS {
-            let seconds = self.best(&[|| self.seconds(arguments, folder).0])[0];
+            let afresh = || {
+                // A sweep would resume from its folder.
+                _ = std::fs::remove_dir_all(folder.join("sweep"));
+                self.seconds(arguments, folder).0
+            };
+            let seconds = self.best(&[afresh])[0];
             table.push([
                 (*name).to_owned(),
                 format!("{seconds:.2}"),
