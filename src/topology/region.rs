@@ -185,6 +185,7 @@ impl Region {
 /// By router, which of `count` parts it is in: the shape's own, or else runs with equally many links.
 fn parts(topology: &Topology, count: u32) -> Vec<u32> {
     let is_even = |parts: &Vec<u32>| {
+        assert_eq!(parts.len(), topology.routers() as usize, "each router needs a part");
         let mut sizes = vec![0_u32; count as usize];
         parts.iter().for_each(|&part| sizes[part as usize] += 1);
         let most = SMALL_PART.max(MOST_SHARES / f64::from(count)) * parts.len() as f64;
