@@ -320,7 +320,7 @@ impl Wires {
         }
     }
 
-    /// An ejection lane's count of flits is never read, so its own delay does not matter here.
+    /// An ejection lane's count of flits times no delivery, so its own delay does not matter here.
     #[inline(always)]
     fn carry_together(&mut self, departure: Departure, moves: &mut Moves) {
         let flit_cycles = self.usual[LinkKind::Inner as usize].flit_cycles;

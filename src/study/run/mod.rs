@@ -121,12 +121,7 @@ mod tests {
             let scenario = Scenario::from_arguments(&arguments).unwrap();
             let whole = run_tiled(&scenario, Tiling::WHOLE, &mut ()).unwrap();
             for (tiles, parallel_flit_hops) in [(3, None), (16, Some(0))] {
-                let tiling = Tiling {
-                    tiles,
-                    parallel_flit_hops,
-                    bank_turn_ticks: Some(tiles * 7),
-                    ..Tiling::WHOLE
-                };
+                let tiling = Tiling { tiles, parallel_flit_hops, bank_turn_ticks: Some(tiles * 7) };
                 assert!(Network::tiled(&scenario.network, 1, tiling).tiles() > 1);
                 assert!(run_tiled(&scenario, tiling, &mut ()).unwrap() == whole, "{arguments}");
             }
