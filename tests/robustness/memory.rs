@@ -73,7 +73,8 @@ fn a_backlog_that_would_fill_the_memory_stops_the_run() {
 #[test]
 fn so_does_a_flood_within_one_cycle() {
     let graph = "workload.graph=complete workload.processes=1000 workload.mapping=block";
-    for mebibytes in [120, 160, 200] {
+    // Each leaves room for the graph even if the system reserves 64 MiB for a second thread.
+    for mebibytes in [140, 170, 200] {
         assert_stopped(mebibytes, &format!("run workload.kind=floodmax {graph}"), "backlog");
     }
 }
