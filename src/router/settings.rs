@@ -278,6 +278,12 @@ impl RouterSettings {
         self.credits_needed(1, false) > 0
     }
 
+    /// The credits that a source needs to start a packet: it sends the head as it takes the VC.
+    #[inline]
+    pub(crate) fn credits_to_start(&self, packet_flits: u32) -> u32 {
+        self.credits_needed(packet_flits, false).max(1)
+    }
+
     /// The credits that a VC must have to be granted to a packet.
     #[inline]
     pub(crate) fn credits_needed(&self, packet_flits: u32, atomic: bool) -> u32 {

@@ -113,11 +113,7 @@ impl Sources {
         buffers: &Buffers,
     ) -> (LinkId, VcMask, u32) {
         let link = self.first_injection_link + buffers.own_node(source);
-        (
-            link,
-            buffers.settings.classes.own(class),
-            buffers.settings.credits_needed(flits, false).max(1),
-        )
+        (link, buffers.settings.classes.own(class), buffers.settings.credits_to_start(flits))
     }
 
     /// Moves on the queues of the packets that have `departed`.

@@ -49,7 +49,7 @@ macro_rules! launch {
             numbering,
             first_link: $sources.first_injection_link,
             is_announced: SINGLE || $sources.announces_at_start,
-            plain_credits: is_plain.then(|| settings.credits_needed(1, false).max(1)),
+            plain_credits: is_plain.then(|| settings.credits_to_start(1)),
             settings,
             routes: &$buffers.routes,
             counts: &mut $buffers.counts,
@@ -232,7 +232,7 @@ fn open_vc(
     settings: &RouterSettings,
     counts: &Records<Counts>,
 ) -> Option<u32> {
-    let credits = settings.credits_needed(offer.flits, false).max(1);
+    let credits = settings.credits_to_start(offer.flits);
     let has_room = |vc: u32| counts[link * settings.vcs + vc].credits >= credits;
     let open = settings.classes.own(offer.class).filter(has_room);
     (!open.is_empty()).then(|| open.first_from(next))
