@@ -79,11 +79,11 @@ impl<T> Calendar<T> {
         &mut self.slots[slot]
     }
 
-    /// Those of such a cycle, and those of the next.
+    /// Those of two such cycles.
     #[inline(always)]
-    pub fn two_on_wheel(&mut self, due: Cycle) -> [&mut Vec<T>; 2] {
-        let slots = [due, due + 1].map(|due| self.slot_of(due) as usize);
-        self.slots.0.get_disjoint_mut(slots).expect("a wheel has at least two slots")
+    pub fn two_on_wheel(&mut self, cycles: [Cycle; 2]) -> [&mut Vec<T>; 2] {
+        let slots = cycles.map(|due| self.slot_of(due) as usize);
+        self.slots.0.get_disjoint_mut(slots).expect("the cycles differ")
     }
 
     /// As [`due`](Self::due), where nothing is ever beyond the wheel.

@@ -55,6 +55,18 @@ impl<T> Records<T> {
         let rest = &self.0[in_bounds(first as usize, self.0.len())..];
         &rest[..=in_bounds(count as usize - 1, rest.len())]
     }
+
+    /// The same where the count is fixed.
+    #[inline(always)]
+    pub fn array<const COUNT: usize>(&self, first: u32) -> &[T; COUNT] {
+        self.run(first, COUNT as u32).try_into().expect("a run has the length that was asked for")
+    }
+
+    #[inline(always)]
+    pub fn array_mut<const COUNT: usize>(&mut self, first: u32) -> &mut [T; COUNT] {
+        let last = in_bounds(first as usize + COUNT - 1, self.0.len());
+        (&mut self.0[first as usize..=last]).try_into().expect("the range has that length")
+    }
 }
 
 impl<T> Deref for Table<T> {

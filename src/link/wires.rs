@@ -6,7 +6,7 @@ use super::sorter::Sorter;
 use super::timing::{LinkKind, Timing};
 use super::{LinkSettings, Pipeline};
 use crate::calendar::Calendar;
-use crate::table::{Table, pick};
+use crate::table::{Table, pick, split};
 use crate::topology::region::Region;
 use crate::topology::{LinkTiming, Topology};
 use crate::units::{Cycle, LinkId};
@@ -335,6 +335,28 @@ impl Wires {
             return self.credits.append(inner, lanes);
         }
         self.send_unlike_credits(sent, lanes);
+    }
+
+    /// Where to list the credits that routers send in one cycle, if they are all due at once. The wheel
+    /// must cover the longest link.
+    #[inline(always)]
+    pub fn common_credits(&mut self, sent: Cycle) -> Option<&mut Vec<LaneId>> {
+        let [inner, injection, _] = self.usual.map(|it| sent + Cycle::from(it.credit_cycles));
+        (self.wires.0.is_empty() && inner == injection).then(|| self.credits.on_wheel(inner))
+    }
+
+    /// Sends them where they are not, and empties the list.
+    #[inline(always)]
+    pub fn send_near_credits(&mut self, sent: Cycle, lanes: &mut Vec<LaneId>) {
+        let due = |timing: Timing| sent + Cycle::from(timing.credit_cycles);
+        if self.wires.0.is_empty() {
+            let lists = self.credits.two_on_wheel([self.usual[0], self.usual[1]].map(due));
+            split(lanes.iter().copied(), lists, |lane| lane >= self.first_injection_lane);
+        } else {
+            let wires = &*self.wires;
+            self.credits.push_all_near(lanes.iter().map(|&lane| (due(wires[lane].timing), lane)));
+        }
+        lanes.clear();
     }
 
     #[inline(never)]

@@ -11,6 +11,9 @@ use crate::router::packets::Packets;
 use crate::router::route_computation::RouteComputation;
 use crate::units::Cycle;
 
+/// Hears of the packets whose tails have left their sources in a cycle.
+pub(super) type OnDeparture<'a> = dyn FnMut(&[Departure], Cycle, &mut Packets, &mut Offers) + 'a;
+
 pub(super) struct Engine {
     pub stages: Stages,
     pub instruments: Option<Box<Instruments>>,
@@ -42,13 +45,13 @@ impl Engine {
         &mut self,
         now: Cycle,
         allocator: &mut Allocator,
-        mut departed: impl FnMut(&[Departure], &mut Packets, &mut Offers),
+        departed: &mut OnDeparture<'_>,
     ) -> bool {
         let mut end_departures = |Stages { sources, offers, buffers, .. }: &mut Stages| {
             let any = !sources.departed.is_empty();
             if any {
                 sources.move_on::<SINGLE>(buffers);
-                departed(&sources.departed, &mut buffers.packets, offers);
+                departed(&sources.departed, now, &mut buffers.packets, offers);
                 sources.departed.clear();
             }
             any

@@ -3,7 +3,7 @@
 use super::offers::Offers;
 use super::sources::{CACHED_NODES, Departure};
 use super::{Limits, Offer};
-use crate::router::packets::Packets;
+use crate::router::packets::{PacketId, Packets};
 use crate::table::{Records, hint};
 use crate::topology::Topology;
 use crate::units::Cycle;
@@ -19,9 +19,11 @@ pub(super) struct Feed<'a, F> {
     pub damaged: Option<&'a Topology>,
 }
 
+const UNSENDABLE: &str = "a node was fed a packet that it cannot send";
+
 /// Offers the next packets, from cycle `now` on, of the nodes whose last have `departed`. Returns the
 /// flits of those.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn feed_sources<S>(
     departed: &[Departure],
     now: Cycle,
@@ -38,13 +40,15 @@ pub(super) fn feed_sources<S>(
         flits += u64::from(last.flits);
         let offer = (feed.next)(&mut states[node], last);
         assert!(
-            (offer.source, offer.class) == (last.source, 0)
-                && limits.allow_for_source(&offer)
-                && feed.damaged.is_none_or(|it| it.is_alive(offer.destination)),
-            "a node was fed a packet that it cannot send"
+            (offer.source, offer.class) == (last.source, 0) && limits.allow_for_source(&offer),
+            "{UNSENDABLE}"
         );
         packets[packet].offer = offer;
         offers.push(now, offer.created, packet);
+    }
+    if let Some(topology) = feed.damaged {
+        let is_alive = |&packet: &PacketId| topology.is_alive(packets[packet].offer.destination);
+        assert!(new.iter().all(is_alive), "{UNSENDABLE}");
     }
     flits
 }

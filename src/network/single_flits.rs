@@ -2,6 +2,7 @@
 //! a flit that wins the switch is head and tail at once, so all that follows is one step.
 
 use super::NetworkSpec;
+use super::sinks::Sinks;
 use super::stages::Stages;
 use crate::calendar::MOST_WHEEL_CYCLES;
 use crate::link::timing::LinkKind;
@@ -11,6 +12,9 @@ use crate::router::route_computation::RouteComputation;
 use crate::router::single_switch::Crossed;
 use crate::table::partition;
 use crate::units::Cycle;
+
+/// So many flits share the fixed cost of listing deliveries, and their records stay in the cache.
+const BATCH_FLITS: usize = 48;
 
 impl Stages {
     /// Whether a network has none of the options that this cycle leaves out. A large one does better
@@ -75,7 +79,9 @@ impl Stages {
         wires.send_credit(credit_sent, switch.cross_alone(now, id, buffers));
         let Hop { to, onward, .. } = buffers.hops[id];
         if onward.leaves {
-            return self.eject(sent, &[id]);
+            buffers.hops[id].end_flit = self.sinks.cycles_to_spare(sent, wires);
+            self.leaving.push(id);
+            return self.eject(sent, self.leaving.len() - 1);
         }
         buffers.arriving.on_wheel(wires.free_arrival(sent, to.lane, LinkKind::Inner)).push(id);
     }
@@ -84,40 +90,64 @@ impl Stages {
     #[inline(never)]
     fn send_winners(&mut self, now: Cycle, allocator: &mut Allocator) -> bool {
         let [credit_sent, sent] = self.departure(now);
-        let mut leaving = std::mem::take(&mut self.leaving);
-        let Self { buffers, wires, switch, moved_from: from, staying, .. } = self;
-        let count = switch.cross_rivals(
-            now,
-            buffers,
-            allocator,
-            Crossed { from, staying, leaving: &mut leaving },
-        );
-        wires.send_credits(credit_sent, from);
-        buffers.expect_single_flits(staying, wires, sent, LinkKind::Inner);
-        if self.border.exists() {
-            self.post(sent, &mut leaving);
+        let Self { buffers, wires, switch, sinks, moved_from, staying, leaving, .. } = self;
+        let (arrival, left_before) = (wires.common_arrival(sent, LinkKind::Inner), leaving.len());
+        let spare_cycles = sinks.cycles_to_spare(sent, wires);
+        let from = wires.common_credits(credit_sent).unwrap_or(moved_from);
+        let crossed = Crossed { from, arrival, staying, leaving, spare_cycles };
+        let count = switch.cross_rivals(now, buffers, allocator, crossed);
+        if !moved_from.is_empty() {
+            wires.send_near_credits(credit_sent, moved_from);
         }
-        self.eject(sent, &leaving);
-        leaving.clear();
-        self.leaving = leaving;
+        if arrival.is_none() {
+            buffers.expect_single_flits(staying, wires, sent);
+        }
+        if self.border.exists() {
+            self.post(sent);
+        }
+        self.eject(sent, left_before);
         self.new_flit_hops += count as u64;
         count > 0
     }
 
-    /// Hands flits to their nodes.
+    /// Takes the flits that are `leaving`, from the `first` on, to their nodes. Those that will be there
+    /// within the round are listed later, many at a time.
     #[inline(always)]
-    fn eject(&mut self, sent: Cycle, ids: &[HopId]) {
-        let Self { buffers, wires, sinks, .. } = self;
+    fn eject(&mut self, sent: Cycle, first: usize) {
+        let Self { buffers, wires, sinks, leaving, .. } = self;
         if !wires.nodes_keep_up() {
-            ids.iter().for_each(|&id| wires.send_node_credit(sent, buffers.hops[id].to.lane));
+            let lanes = leaving[first..].iter().map(|&id| buffers.hops[id].to.lane);
+            lanes.for_each(|lane| wires.send_node_credit(sent, lane));
         }
-        sinks.receive::<true>(ids, (sent, wires), buffers);
+        if sinks.cycles_to_spare(sent, wires) == Sinks::TOO_LATE {
+            self.deliver_late(sent, first);
+        } else if leaving.len() >= BATCH_FLITS {
+            self.deliver_single_flits();
+        }
+    }
+
+    #[inline(never)]
+    fn deliver_late(&mut self, sent: Cycle, first: usize) {
+        let Self { buffers, wires, sinks, leaving, .. } = self;
+        if leaving.len() > first {
+            sinks.receive::<true>(&leaving[first..], (sent, wires), buffers);
+            leaving.truncate(first);
+        }
+    }
+
+    /// Lists the deliveries that have been put off. A round must end with this.
+    #[inline(never)]
+    pub fn deliver_single_flits(&mut self) {
+        if !self.leaving.is_empty() {
+            self.sinks.receive_dated(&self.leaving, &mut self.buffers);
+            self.leaving.clear();
+        }
     }
 
     /// Takes the flits for other regions out of those that are `leaving`, and posts them.
     #[inline(never)]
-    fn post(&mut self, sent: Cycle, leaving: &mut Vec<HopId>) {
-        let Self { buffers, wires, border, staying: crossing, .. } = self;
+    fn post(&mut self, sent: Cycle) {
+        let Self { buffers, wires, border, staying: crossing, leaving, .. } = self;
         partition(leaving, crossing, |&id| buffers.hops[id].onward.must_announce);
         border.post(crossing, |lane| wires.free_arrival(sent, lane, LinkKind::Inner), buffers);
         buffers.forget(crossing);

@@ -2,7 +2,6 @@
 
 use super::{Delivery, NetworkSpec};
 use crate::calendar::{Calendar, move_all};
-use crate::link::lane::LaneId;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::router::buffers::Buffers;
@@ -27,6 +26,8 @@ pub(super) struct Sinks {
 }
 
 impl Sinks {
+    pub const TOO_LATE: u32 = u32::MAX;
+
     pub fn new(spec: &NetworkSpec, region: &Region, longest_link_cycles: Cycle) -> Self {
         let receive_cycles = spec.endpoint.receive_cycles.into();
         let nodes = if receive_cycles > 0 { region.nodes.count() } else { 0 };
@@ -72,7 +73,22 @@ impl Sinks {
         self.receive_unlike::<SINGLE>(hops, (sent, wires), buffers);
     }
 
-    /// The same where their delays differ.
+    /// How long before the end of the round a single flit that is `sent` to any node is delivered, or
+    /// [`TOO_LATE`](Self::TOO_LATE) if it may come after that.
+    #[inline(always)]
+    pub fn cycles_to_spare(&self, sent: Cycle, wires: &Wires) -> u32 {
+        let due = wires.common_arrival(sent, LinkKind::Ejection);
+        due.and_then(|due| self.round_end.checked_sub(due)).map_or(Self::TOO_LATE, |it| it as u32)
+    }
+
+    /// Takes single flits whose hops have noted that.
+    #[inline(always)]
+    pub fn receive_dated(&mut self, hops: &[HopId], buffers: &mut Buffers) {
+        let end = self.round_end;
+        list::<true>(hops, |hop| end - Cycle::from(hop.end_flit), buffers, &mut self.delivered);
+    }
+
+    /// As [`receive`](Self::receive), where their delays differ.
     #[inline(never)]
     fn receive_unlike<const SINGLE: bool>(
         &mut self,
@@ -80,9 +96,9 @@ impl Sinks {
         (sent, wires): (Cycle, &Wires),
         buffers: &mut Buffers,
     ) {
-        let arrival = |lane| match SINGLE {
-            true => wires.free_arrival(sent, lane, LinkKind::Ejection),
-            false => wires.arrival(sent, lane, LinkKind::Ejection),
+        let arrival = |hop: &Hop| match SINGLE {
+            true => wires.free_arrival(sent, hop.to.lane, LinkKind::Ejection),
+            false => wires.arrival(sent, hop.to.lane, LinkKind::Ejection),
         };
         let (first, end) = (self.delivered.len(), self.round_end);
         list::<SINGLE>(hops, arrival, buffers, &mut self.delivered);
@@ -118,12 +134,12 @@ impl Sinks {
     }
 }
 
-/// Appends the deliveries of some last hops, each at the `arrival` of its lane, and frees the hops
+/// Appends the deliveries of some last hops, each at its `arrival`, and frees the hops
 /// and their packets.
 #[inline(always)]
 fn list<const SINGLE: bool>(
     ids: &[HopId],
-    arrival: impl Fn(LaneId) -> Cycle,
+    arrival: impl Fn(&Hop) -> Cycle,
     Buffers { hops, packets, ports, counts, nodes_keep_up, .. }: &mut Buffers,
     deliveries: &mut Vec<Delivery>,
 ) {
@@ -148,7 +164,7 @@ fn list<const SINGLE: bool>(
         deliveries.push(Delivery {
             offer,
             injected,
-            delivered: arrival(to.lane),
+            delivered: arrival(&last_hops[id]),
             hops: routers - 1,
         });
         vacant.push(packet);

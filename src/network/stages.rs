@@ -105,6 +105,7 @@ impl Stages {
         prefetch(&self.buffers.demand.0.0);
         self.buffers.hops.prefetch();
         prefetch(&self.buffers.lanes.0);
+        prefetch(&self.buffers.last_holders.0);
         self.border.prefetch();
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::engine::Engine;
+use super::engine::{Engine, OnDeparture};
 use super::feed::{Feed, Next, feed_sources};
 use super::offers::Offers;
 use super::post::Post;
@@ -122,7 +122,7 @@ impl Tile {
         allocator: &mut Allocator,
         events: &mut Events,
     ) {
-        let Self { engine, .. } = self;
+        let Self { engine, limits, fed, .. } = self;
         if std::mem::take(&mut self.has_mail) {
             engine.stages.border.import(
                 round.posted,
@@ -132,11 +132,21 @@ impl Tile {
             );
         }
         engine.stages.sinks.begin_round(round.cycles.end);
-        match engine.is_single {
-            true => self.run_cycles::<true, S>(round, (states, feed), allocator, events),
-            false => self.run_cycles::<false, S>(round, (states, feed), allocator, events),
-        }
-        let Self { engine, .. } = self;
+        let (limits, states) = (*limits, Records::of_mut(states));
+        let mut list = |left: &[Departure], _, packets: &mut Packets, _: &mut Offers| {
+            events.departures.extend(left.iter().map(|it| packets[it.packet].offer));
+        };
+        let is_fed = !states.0.is_empty();
+        let mut feed = |left: &[Departure], now, packets: &mut Packets, offers: &mut Offers| {
+            fed.packets += left.len() as u64;
+            fed.flits += feed_sources(left, now + 1, (states, feed), limits, (packets, offers));
+        };
+        let departed: &mut OnDeparture<'_> = if is_fed { &mut feed } else { &mut list };
+        let (wake, moving_cycles) = match engine.is_single {
+            true => run_cycles::<true>(engine, self.wake, round, allocator, departed),
+            false => run_cycles::<false>(engine, self.wake, round, allocator, departed),
+        };
+        (self.wake, self.moving_cycles) = (wake, self.moving_cycles | moving_cycles);
         engine.stages.sinks.end_round(&mut events.deliveries);
         self.last_flit_hops = std::mem::take(&mut engine.stages.new_flit_hops);
         self.flit_hops += self.last_flit_hops;
@@ -148,40 +158,31 @@ impl Tile {
             );
         }
     }
+}
 
-    #[inline(never)]
-    fn run_cycles<const SINGLE: bool, S>(
-        &mut self,
-        round: &Round,
-        (states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
-        allocator: &mut Allocator,
-        events: &mut Events,
-    ) {
-        let Self { engine, limits, fed, .. } = self;
-        let end = round.cycles.end;
-        let (mut now, mut moving_cycles, mut patient_until) = (self.wake, 0, 0);
-        while now < end {
-            let departed = |left: &[Departure], packets: &mut Packets, offers: &mut Offers| {
-                if states.is_empty() {
-                    return events
-                        .departures
-                        .extend(left.iter().map(|it| packets[it.packet].offer));
-                }
-                let states = Records::of_mut(states);
-                fed.packets += left.len() as u64;
-                fed.flits +=
-                    feed_sources(left, now + 1, (states, feed), *limits, (packets, offers));
-            };
-            if engine.simulate_cycle::<SINGLE>(now, allocator, departed) {
-                moving_cycles |= 1 << (now - round.wave_start);
-                (now, patient_until) = (now + 1, now + PATIENT_CYCLES);
-            } else if SINGLE && now + 1 < patient_until.min(end) {
-                now += 1;
-            } else {
-                now = engine.stages.next_due(now);
-            }
+/// Simulates a round from cycle `now` on. Returns the next cycle in which anything can happen, and a
+/// bit for each cycle of the wave in which a packet got further.
+#[inline(never)]
+fn run_cycles<const SINGLE: bool>(
+    engine: &mut Engine,
+    mut now: Cycle,
+    round: &Round,
+    allocator: &mut Allocator,
+    departed: &mut OnDeparture<'_>,
+) -> (Cycle, u64) {
+    let (end, mut moving_cycles, mut patient_until) = (round.cycles.end, 0, 0);
+    while now < end {
+        if engine.simulate_cycle::<SINGLE>(now, allocator, departed) {
+            moving_cycles |= 1 << (now - round.wave_start);
+            (now, patient_until) = (now + 1, now + PATIENT_CYCLES);
+        } else if SINGLE && now + 1 < patient_until.min(end) {
+            now += 1;
+        } else {
+            now = engine.stages.next_due(now);
         }
-        self.wake = now;
-        self.moving_cycles |= moving_cycles;
     }
+    if SINGLE {
+        engine.stages.deliver_single_flits();
+    }
+    (now, moving_cycles)
 }

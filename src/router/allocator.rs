@@ -2,6 +2,7 @@
 //! except in their default forms, which are just its two ranks of arbiters in a row.
 
 use super::arbiter::{Arbiters, Bid};
+use super::lanes::VECTOR_VCS;
 use super::{AllocatorKind, Arbitration, RouterSettings};
 use crate::table::{Records, Spot, Table, partition, retain};
 use crate::units::Cycle;
@@ -59,7 +60,7 @@ impl Allocator {
     pub fn new(settings: &RouterSettings, links: u32) -> Self {
         let arbiters = (links * settings.arbiters_per_link()) as usize;
         Self {
-            first: Arbiters::new(arbiters),
+            first: Arbiters::new(arbiters + VECTOR_VCS as usize),
             second: Arbiters::new(arbiters),
             requests: Vec::new(),
             matches: Vec::new(),

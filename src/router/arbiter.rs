@@ -13,7 +13,7 @@ impl Seat {
     /// Between the two fields. It absorbs the VC's borrow in a subtraction.
     const GUARD: u32 = 0xC0;
     /// Set in every real priority.
-    const PRESENT: u32 = 1 << 31;
+    pub const PRESENT: u32 = 1 << 31;
 
     /// Only differences between the ports of one router matter, so a link's id serves as a port.
     #[inline(always)]
@@ -64,12 +64,6 @@ impl Seat {
     pub fn priority_within(self, cell: u32, last_winner: Self) -> u32 {
         cell << Self::VC_BITS | self.priority_after(last_winner) & 0xFF
     }
-
-    /// The same where ports and VCs are one cycle, and not two.
-    #[inline(always)]
-    pub fn joint_priority_after(self, last_winner: Self) -> u32 {
-        priority_after(self.0, last_winner.0)
-    }
 }
 
 /// The priority of a position at an arbiter whose positions are plain numbers.
@@ -92,12 +86,6 @@ impl Bid {
     #[inline(always)]
     pub fn new(arbiter: u32, priority: u32, bidder: u32) -> Self {
         Self { arbiter, value: u64::from(priority) << 32 | u64::from(bidder) }
-    }
-
-    /// What an arbiter compares.
-    #[inline(always)]
-    pub fn value(self) -> u64 {
-        self.value
     }
 
     /// Withdraws the bid unless `condition` holds, without a branch.

@@ -9,7 +9,7 @@ use super::clock::Tick;
 use super::crosspoint::Speedup;
 use super::demand::Demand;
 use super::hops::{HopId, Hops, NO_HOP};
-use super::lanes::{Counts, Lane};
+use super::lanes::{Counts, Lane, VECTOR_VCS};
 use super::offer::Offer;
 use super::packets::Packets;
 use super::ports::{Link, Ports};
@@ -38,6 +38,8 @@ pub(crate) struct Buffers {
     pub nodes_keep_up: bool,
     pub counts: Table<Counts>,
     pub lanes: Table<Lane>,
+    /// By lane, VC allocation's pointer as an output: the word of a [`Seat`].
+    pub last_holders: Table<u32>,
     pub ports: Ports,
     pub routes: Routes,
     pub demand: Demand,
@@ -64,11 +66,8 @@ impl Buffers {
     ) -> Self {
         let (vcs, ports) = (settings.vcs, Ports::new(topology, region, settings.vcs));
         let links = &ports.links;
-        let lane_of = |link: &Link| Lane {
-            last: NO_HOP,
-            next_output: ports.first_output_after(link) * vcs,
-            last_holder: Seat::before(0),
-        };
+        let lane_of =
+            |link: &Link| Lane { last: NO_HOP, next_output: ports.first_output_after(link) * vcs };
         let counts_of = |link: &Link| {
             let is_unlimited = link.ejects() && wires.nodes_keep_up();
             let credits = if is_unlimited { MOST_FLITS_ON_WIRE } else { settings.buffer_flits };
@@ -83,6 +82,7 @@ impl Buffers {
             counts_room: settings.counts_room(),
             nodes_keep_up: wires.nodes_keep_up(),
             counts,
+            last_holders: Table(vec![Seat::before(0).word(); lanes.0.len() + VECTOR_VCS as usize]),
             lanes,
             ports,
             routes: Routes::new(topology, region, routing),
@@ -158,6 +158,24 @@ impl Buffers {
         if self.has_finite_queues() {
             let queue = self.queue_of(node, class);
             self.receive_places[queue] += 1;
+        }
+    }
+
+    /// Runs a `body` that is compiled apart for the commonest counts of VCs. Its loops over a link's
+    /// lanes then unroll.
+    #[inline(always)]
+    pub fn unrolled<R>(&mut self, body: impl FnOnce(&mut Self) -> R) -> R {
+        #[inline(never)]
+        fn with<const VCS: u32, R>(it: &mut Buffers, body: impl FnOnce(&mut Buffers) -> R) -> R {
+            assert!(VCS == 0 || it.settings.vcs == VCS);
+            body(it)
+        }
+        match self.settings.vcs {
+            2 => with::<2, R>(self, body),
+            3 => with::<3, R>(self, body),
+            4 => with::<4, R>(self, body),
+            8 => with::<8, R>(self, body),
+            _ => with::<0, R>(self, body),
         }
     }
 

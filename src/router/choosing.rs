@@ -63,11 +63,28 @@ impl Choosers {
 
     /// Routes those of some new `suitors` that choose, once however long they wait. One that is left with
     /// a single choice stays among the suitors.
-    #[inline(never)]
+    #[inline(always)]
     pub fn take_in(&mut self, tick: Tick, suitors: &mut Vec<HopId>, buffers: &mut Buffers) {
+        let (fresh, hops) = (&mut self.fresh, &*buffers.hops.records);
+        pick(fresh, suitors, |&id| chooses(&hops[id]));
+        if let Selector::Threshold { flits } = self.selector
+            && buffers.routes.book().is_some_and(|book| !book.has_special_choices)
+        {
+            let fresh = &fresh[..];
+            buffers.unrolled(
+                #[inline(always)]
+                move |buffers| decide_by_book(Selector::Threshold { flits }, fresh, buffers),
+            );
+        } else if !fresh.is_empty() {
+            self.route_fresh(tick, suitors, buffers);
+        }
+        self.fresh.clear();
+    }
+
+    #[inline(never)]
+    fn route_fresh(&mut self, tick: Tick, suitors: &mut Vec<HopId>, buffers: &mut Buffers) {
         let Self { selector, seed, alternatives, choices, fresh, .. } = self;
-        let (chooses, before) = (|hop: &Hop| hop.to.link == Step::CHOOSES, alternatives.len());
-        pick(fresh, suitors, |&id| chooses(&buffers.hops[id]));
+        let before = alternatives.len();
         let mut any_atomic = false;
         for &hop in &*fresh {
             let Hop { from, destination, state, seat, class, .. } = buffers.hops[hop];
@@ -102,7 +119,6 @@ impl Choosers {
             any_atomic |= only.choice.atomic;
             only.take(&mut buffers.hops.records);
         }
-        fresh.clear();
         buffers.counts_room |= any_atomic;
         if alternatives.len() > before {
             retain(suitors, |id| !chooses(&buffers.hops[id]));
@@ -111,8 +127,21 @@ impl Choosers {
 
     /// Makes each head a suitor of its best open choice, and returns how many have one. It is one loop
     /// without a branch, since no processor can tell how many choices a head has.
-    #[inline(never)]
+    #[inline(always)]
     pub fn choose(&mut self, tick: Tick, suitors: &mut Vec<HopId>, buffers: &mut Buffers) -> usize {
+        buffers.unrolled(
+            #[inline(always)]
+            |buffers| self.choose_unrolled(tick, suitors, buffers),
+        )
+    }
+
+    #[inline(always)]
+    fn choose_unrolled(
+        &mut self,
+        tick: Tick,
+        suitors: &mut Vec<HopId>,
+        buffers: &mut Buffers,
+    ) -> usize {
         let Self { selector, alternatives, picks, .. } = self;
         picks.resize(alternatives.len() + 1, 0);
         let (chance, best) = (self.seed.child(tick), Records::of_mut(picks));
@@ -153,5 +182,26 @@ impl Choosers {
     ) -> impl Iterator<Item = (HopId, impl Iterator<Item = Suitor>)> {
         let heads = self.alternatives.chunk_by(|a, b| a.hop == b.hop);
         heads.map(move |own| (own[0].hop, own.iter().map(move |it| it.suitor(buffers))))
+    }
+}
+
+#[inline(always)]
+fn chooses(hop: &Hop) -> bool {
+    hop.to.link == Step::CHOOSES
+}
+
+/// Routes `heads` whose `selector` decides once for all without chance, among plain choices from a book.
+#[inline(always)]
+fn decide_by_book(selector: Selector, heads: &[HopId], buffers: &mut Buffers) {
+    for &id in heads {
+        let Some(book) = buffers.routes.book() else { return };
+        let (Hop { from, state, class, .. }, ports) = (buffers.hops[id], &buffers.ports);
+        let (choices, first) = (book.choices(state), ports.first_output(from.link));
+        let link = |choice: &Choice| first + LinkId::from(choice.port);
+        let backlog = |choice: &Choice| buffers.backlog_flits(link(choice));
+        let winner = selector.decide(choices, backlog, || unreachable!()).unwrap_or(&choices[0]);
+        let (link, vcs) = (link(winner), buffers.settings.classes.place(class, winner.vcs));
+        buffers.hops[id].state = winner.state;
+        buffers.hops[id].aim(link, vcs);
     }
 }

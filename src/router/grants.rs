@@ -1,8 +1,6 @@
 //! VC allocation by two ranks of round-robin arbiters, and what a grant changes. Here a VC is open to
 //! a suitor if it is free and asked for.
 
-use std::hint::select_unpredictable;
-
 use super::arbiter::{Arbiters, Bid};
 use super::buffers::Buffers;
 use super::hops::{Hop, HopId};
@@ -16,6 +14,7 @@ use crate::units::VcMask;
 pub(super) struct Grants<'a> {
     hops: &'a mut Records<Hop>,
     lanes: &'a mut Records<Lane>,
+    last_holders: &'a mut Records<u32>,
     links: &'a mut Records<Link>,
     vcs: u32,
 }
@@ -25,8 +24,11 @@ pub(crate) type Verdicts<'a> = [&'a mut Vec<HopId>; 2];
 
 impl<'a> Grants<'a> {
     #[inline(always)]
-    pub fn new(Buffers { hops, lanes, ports, settings, .. }: &'a mut Buffers) -> Self {
-        Self { hops: &mut hops.records, lanes, links: &mut ports.links, vcs: settings.vcs }
+    pub fn new(
+        Buffers { hops, lanes, last_holders, ports, settings, .. }: &'a mut Buffers,
+    ) -> Self {
+        let (hops, links) = (&mut hops.records, &mut ports.links);
+        Self { hops, lanes, last_holders, links, vcs: settings.vcs }
     }
 
     #[inline(always)]
@@ -47,7 +49,7 @@ impl<'a> Grants<'a> {
 
     #[inline(always)]
     fn bid(&self, id: HopId, lane: LaneId) -> Bid {
-        Bid::new(lane, self.hops[id].suitor().output_priority(lane, self.lanes), id.0)
+        Bid::new(lane, self.hops[id].suitor().output_priority(lane, self.last_holders), id.0)
     }
 
     /// Makes a suitor a connection.
@@ -59,7 +61,7 @@ impl<'a> Grants<'a> {
         link.free.0 ^= held.0;
         if MOVES_POINTERS {
             self.lanes[from].next_output = lane + 1;
-            self.lanes[lane].last_holder = seat;
+            self.last_holders[lane] = seat.word();
         }
     }
 
@@ -113,34 +115,6 @@ impl<'a> Grants<'a> {
         // A count is forgotten at the first look, so the link's other suitors do not see 1.
         split(suitors.iter().copied(), [others, alone], |id| {
             (std::mem::take(&mut counts[self.hops[id].to.link]) == 1) & !self.open(id).is_empty()
-        });
-    }
-
-    /// The first half of iSLIP: each open VC picks one of its suitors. A winner then asks for no others.
-    /// The arbiters' `best` bids are 0 before and after.
-    #[inline(never)]
-    pub fn outputs_first(
-        self,
-        suitors: &[HopId],
-        best: &mut Records<u64>,
-        [winners, losers]: Verdicts<'_>,
-    ) {
-        for &id in suitors {
-            let (first, mut open) = (self.first_lane(id), self.open(id).0);
-            for lane in first..first + self.vcs {
-                best[lane] = best[lane].max(self.bid(id, lane).only_if(open & 1 == 1).value());
-                open >>= 1;
-            }
-        }
-        split(suitors.iter().copied(), [losers, winners], |id| {
-            let (first, mut won) = (self.first_lane(id), 0);
-            for lane in (first..first + self.vcs).rev() {
-                let has_won = best[lane] as u32 == id.0;
-                best[lane] = select_unpredictable(has_won, 0, best[lane]);
-                won = 2 * won + u64::from(has_won);
-            }
-            self.hops[id].vcs = select_unpredictable(won != 0, VcMask(won), self.hops[id].vcs);
-            won != 0
         });
     }
 }

@@ -5,7 +5,6 @@
 
 use super::buffers::Buffers;
 use super::hops::{Hop, HopId};
-use crate::calendar::move_all;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::table::{Picker, Records};
@@ -76,18 +75,9 @@ impl Buffers {
         heads.clear();
     }
 
-    /// The same for single flits, which are routed only as they arrive.
+    /// The same for single flits, which are routed only as they arrive, on links whose delays differ.
     #[inline(always)]
-    pub fn expect_single_flits(
-        &mut self,
-        flits: &mut Vec<HopId>,
-        wires: &Wires,
-        sent: Cycle,
-        kind: LinkKind,
-    ) {
-        if let Some(arrival) = wires.common_arrival(sent, kind) {
-            return move_all(flits, self.arriving.on_wheel(arrival));
-        }
+    pub fn expect_single_flits(&mut self, flits: &mut Vec<HopId>, wires: &Wires, sent: Cycle) {
         let (hops, cycles) = (&*self.hops.records, wires.own_flit_cycles());
         self.arriving.push_all_near(flits.iter().map(|&id| (sent + cycles(hops[id].to.lane), id)));
         flits.clear();

@@ -36,7 +36,7 @@ pub(crate) struct Hop {
     pub seat_at_input: Seat,
     /// The next flit to move, in the input lane's count of flits.
     pub next_flit: u32,
-    /// The value of `next_flit` once the tail has moved.
+    /// The value of `next_flit` once the tail has moved. A single flit notes here when it reaches its node.
     pub end_flit: u32,
     /// The hop behind it in its lane or its source queue.
     pub next: HopId,

@@ -1,8 +1,10 @@
 //! A lane's records.
 
-use super::arbiter::Seat;
 use crate::link::lane::LaneId;
 use crate::table::Spot;
+
+/// A link's VCs are read so many at a time, so some tables need as many more records at their ends.
+pub(super) const VECTOR_VCS: u32 = 8;
 
 /// The part of a lane that every flit touches.
 #[derive(Debug, Clone)]
@@ -27,6 +29,4 @@ pub(crate) struct Lane {
     pub last: Spot,
     /// VC allocation's pointer as an input: the lane after the last that it was granted.
     pub next_output: LaneId,
-    /// Its pointer as an output.
-    pub last_holder: Seat,
 }

@@ -12,6 +12,7 @@ pub(crate) mod arbiter;
 pub(crate) mod banks;
 pub(crate) mod buffers;
 mod choosing;
+mod claims;
 pub(crate) mod clock;
 mod contest;
 mod crosspoint;

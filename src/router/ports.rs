@@ -72,6 +72,12 @@ impl Ports {
         (0..self.routers()).flat_map(|router| self.outputs(router).map(move |link| (router, link)))
     }
 
+    /// The first output of the router to which an input leads.
+    #[inline(always)]
+    pub fn first_output(&self, input: LinkId) -> LinkId {
+        Records::of(&self.routers)[self.links[input].target].first_output
+    }
+
     /// The first output of the router to which a link leads, or 0 if it leads to a node.
     pub fn first_output_after(&self, link: &Link) -> LinkId {
         if link.ejects() { 0 } else { Records::of(&self.routers)[link.target].first_output }

@@ -6,7 +6,7 @@ use super::arbiter::Seat;
 use super::hops::{Hop, HopId};
 use super::ports::{Link, Ports};
 use crate::random::Seed;
-use crate::routing::book::{Book, Step};
+use crate::routing::book::{Book, FirstSteps, Step};
 use crate::routing::{Choice, Choices, Head, RouteState, Routing, checked_output};
 use crate::table::Records;
 use crate::topology::Topology;
@@ -19,6 +19,29 @@ pub(crate) struct Routes {
     pub is_adaptive: bool,
     /// A packet's state is then a step of the book, which no other region would understand.
     book: Option<Box<Book>>,
+}
+
+/// Where packets get their first states.
+#[derive(Clone, Copy)]
+pub(crate) enum Starts<'a> {
+    Book(FirstSteps<'a>),
+    Routing(&'a dyn Routing),
+}
+
+impl Starts<'_> {
+    /// A packet's first state, and its header's flits.
+    #[inline(always)]
+    pub fn draw(
+        self,
+        source: NodeId,
+        destination: NodeId,
+        chance: impl FnOnce() -> (Seed, u64),
+    ) -> (RouteState, u32) {
+        match self {
+            Self::Book(steps) => (steps.draw(source, destination, chance), 0),
+            Self::Routing(routing) => routing.draw_start(source, destination, chance()),
+        }
+    }
 }
 
 impl Routes {
@@ -34,18 +57,24 @@ impl Routes {
         }
     }
 
-    /// A packet's first state, and its header's flits.
     #[inline(always)]
-    pub fn draw_start(
-        &self,
-        source: NodeId,
-        destination: NodeId,
-        chance: impl FnOnce() -> (Seed, u64),
-    ) -> (RouteState, u32) {
-        match &self.book {
-            Some(book) => (book.draw_start(source, destination, chance), 0),
-            None => self.routing.draw_start(source, destination, chance()),
+    pub fn starts(&self) -> Starts<'_> {
+        self.book.as_ref().map_or(Starts::Routing(&*self.routing), |it| Starts::Book(it.starts()))
+    }
+
+    /// Runs a `body` that is compiled apart for each kind of [`Starts`].
+    #[inline(always)]
+    pub fn with_starts(&self, body: impl FnOnce(Starts<'_>)) {
+        match self.starts() {
+            Starts::Book(starts) if starts.are_certain() => body(Starts::Book(starts)),
+            Starts::Book(starts) => body(Starts::Book(starts)),
+            Starts::Routing(routing) => body(Starts::Routing(routing)),
         }
+    }
+
+    #[inline(always)]
+    pub fn book(&self) -> Option<&Book> {
+        self.book.as_deref()
     }
 
     /// Takes `heads` from the ends of their links into the routers there, and `then` shows each. It is a

@@ -14,6 +14,7 @@ use super::queueing::leave;
 use super::switch::Switch;
 use crate::link::lane::LaneId;
 use crate::table::{Picker, Records, pick, push_if};
+use crate::units::Cycle;
 
 /// What a crossing changes.
 struct Tables<'a> {
@@ -28,9 +29,12 @@ struct Tables<'a> {
 pub(crate) struct Crossed<'a> {
     /// The lanes that they have left.
     pub from: &'a mut Vec<LaneId>,
-    /// Those that go on to a router of this region, and the rest.
+    /// When those that go on to a router of this region are there. If that differs, they are `staying`.
+    pub arrival: Option<Cycle>,
     pub staying: &'a mut Vec<HopId>,
+    /// The rest, and what each of them notes.
     pub leaving: &'a mut Vec<HopId>,
+    pub spare_cycles: u32,
 }
 
 impl Switch {
@@ -66,11 +70,11 @@ impl Switch {
         tick: Tick,
         buffers: &mut Buffers,
         allocator: &mut Allocator,
-        Crossed { from, staying, leaving }: Crossed<'_>,
+        Crossed { from, arrival, staying, leaving, spare_cycles }: Crossed<'_>,
     ) -> usize {
-        let Buffers { hops, lanes, counts, ports, asking, settings, .. } = buffers;
+        let Buffers { hops, lanes, counts, ports, asking, arriving, settings, .. } = buffers;
         let (hops, counts, pointers) = (&mut *hops.records, &mut **counts, &mut *self.pointers);
-        let [connections, next] = self.forming.two_on_wheel(tick);
+        let connections = self.forming.on_wheel(tick);
         let contest = Contest { connections, hops, last: pointers, kind: settings.allocator };
         let winners = contest
             .wins(allocator, Crosspoint::without_speedup, |hop| hop.has_credit(counts))
@@ -78,13 +82,15 @@ impl Switch {
         let fronts = asking.on_wheel(tick + 1 + Tick::from(settings.route_cycles));
         let count = winners.len();
         let tables = Tables { hops, lanes, counts, links: &mut ports.links, pointers };
-        tables.cross_all(winners, from, [fronts, staying, leaving]);
+        let staying = arrival.map_or(staying, |due| arriving.on_wheel(due));
+        tables.cross_all(winners, spare_cycles, from, [fronts, staying, leaving]);
         if count < connections.len() {
+            let [connections, next] = self.forming.two_on_wheel([tick, tick + 1]);
             // Unless something has moved, the clock must be free to jump.
             let losers = if count > 0 { next } else { &mut self.stuck };
             pick(losers, connections, |&id| !hops[id].has_left());
         }
-        connections.clear();
+        self.forming.on_wheel(tick).clear();
         count
     }
 }
@@ -100,10 +106,11 @@ impl Tables<'_> {
         (hop.leave_lane(), front)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn cross_all(
         mut self,
         winners: impl ExactSizeIterator<Item = HopId>,
+        spare_cycles: u32,
         from: &mut Vec<LaneId>,
         lists: [&mut Vec<HopId>; 3],
     ) {
@@ -112,6 +119,7 @@ impl Tables<'_> {
             lists.map(|list| Picker::new(list, winners.len()));
         for id in winners {
             let ((lane, front), leaves) = (self.cross(id), self.hops[id].onward.leaves);
+            self.hops[id].end_flit = spare_cycles;
             from.push(lane);
             fronts.keep_if(front != NO_HOP, front);
             staying.keep_if(!leaves, id);

@@ -73,8 +73,8 @@ impl Suitor {
 
     /// This input lane's priority at the arbiter of an output lane.
     #[inline(always)]
-    pub fn output_priority(&self, lane: LaneId, lanes: &Records<Lane>) -> u32 {
-        self.seat.joint_priority_after(lanes[lane].last_holder)
+    pub fn output_priority(&self, lane: LaneId, last_holders: &Records<u32>) -> u32 {
+        priority_after(self.seat.word(), last_holders[lane])
     }
 }
 

@@ -2,8 +2,11 @@
 
 use std::hint::select_unpredictable;
 
+use fearless_simd::{Level, dispatch};
+
 use super::allocator::{Allocator, End, Request};
 use super::buffers::Buffers;
+use super::claims;
 use super::clock::Tick;
 use super::diagonals::{Diagonal, diagonals};
 use super::grants::{Grants, Verdicts};
@@ -18,6 +21,7 @@ use crate::units::VcMask;
 pub(crate) struct VcAllocation {
     /// The allocator, if it is two ranks of round-robin arbiters and each input has one suitor.
     pub plain_kind: Option<AllocatorKind>,
+    level: Level,
     diagonals: Table<Diagonal>,
     /// By suitor, the VCs that it wants, open or not.
     asked: Vec<VcMask>,
@@ -34,6 +38,7 @@ impl VcAllocation {
             && settings.buffering == Buffering::Fifo;
         Self {
             plain_kind: is_plain.then_some(settings.allocator),
+            level: Level::new(),
             diagonals: diagonals(settings, ports, [settings.vcs; 2]),
             asked: Vec::new(),
             contested: Vec::new(),
@@ -132,7 +137,8 @@ impl VcAllocation {
             (granted.len(), &mut self.contested, allocator.first.scratch());
         Grants::new(buffers).sort_out(suitors, scratch, [&mut *granted, contested]);
         if !contested.is_empty() {
-            Grants::new(buffers).outputs_first(contested, scratch, [&mut *granted, losers]);
+            let lists = [&mut *granted, losers];
+            dispatch!(self.level, simd => claims::settle(simd, contested, buffers, scratch, lists));
             contested.clear();
         }
         Grants::new(buffers).grant_all(&granted[first..]);
@@ -183,7 +189,8 @@ impl VcAllocation {
         allocator: &mut Allocator,
         granted: &mut Vec<HopId>,
     ) {
-        let (lanes, vcs) = (&*buffers.lanes, buffers.settings.vcs);
+        let (lanes, last_holders) = (&*buffers.lanes, &*buffers.last_holders);
+        let vcs = buffers.settings.vcs;
         for &asker in &self.contested {
             let suitor = &buffers.hops[asker].suitor();
             let request = |lane, [at_input, at_output]: [u32; 2]| Request {
@@ -194,7 +201,10 @@ impl VcAllocation {
             let by_turns = |lane| {
                 request(
                     lane,
-                    [suitor.input_priority(lane, lanes), suitor.output_priority(lane, lanes)],
+                    [
+                        suitor.input_priority(lane, lanes),
+                        suitor.output_priority(lane, last_holders),
+                    ],
                 )
             };
             let (open, lane) = (suitor.free_vcs(buffers), |vc| suitor.link * vcs + vc);
@@ -233,7 +243,7 @@ fn hint_records(suitors: &[HopId], buffers: &Buffers, arbiters: &Records<u64>) {
     let (links, vcs) = (&*buffers.ports.links, buffers.settings.vcs);
     for Hop { from, to, .. } in suitors.iter().map(|&id| &hops[id]) {
         hint(&lanes[from.lane]);
-        hint(&lanes[to.link * vcs]);
+        hint(&buffers.last_holders[to.link * vcs]);
         hint(&arbiters[to.link * vcs]);
         hint(&links[to.link]);
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Choice, Choices, Head, RouteState, Routing};
 use crate::random::Seed;
-use crate::table::Table;
+use crate::table::{Records, Table};
 use crate::topology::{Target, Topology};
 use crate::units::{LinkId, NodeId, PortId, RouterId, VcMask};
 
@@ -40,7 +40,17 @@ pub(crate) struct Book {
     /// By step, where its `choices` begin, and one past the last.
     first_choices: Table<u32>,
     /// Their states are steps.
-    choices: Vec<Choice>,
+    choices: Table<Choice>,
+    /// Whether any of those is an escape, or atomic.
+    pub has_special_choices: bool,
+}
+
+/// The part of a book that starts packets.
+#[derive(Clone, Copy)]
+pub(crate) struct FirstSteps<'a> {
+    nodes: u32,
+    first_starts: &'a Records<u32>,
+    starts: &'a Records<u16>,
 }
 
 /// The heads that have been met, each of which is one step.
@@ -63,7 +73,8 @@ impl Book {
             starts: Table::default(),
             steps: Table::default(),
             first_choices: Table(vec![0]),
-            choices: Vec::new(),
+            choices: Table::default(),
+            has_special_choices: false,
         };
         book.add_starts(topology, routing, &mut heads)?;
         while let Some(&head) = heads.all.get(book.steps.0.len()) {
@@ -128,36 +139,49 @@ impl Book {
             }
             _ => {
                 routing.selector()?;
-                self.choices.extend(choices);
+                self.has_special_choices |= choices.iter().any(|it| it.escape || it.atomic);
+                self.choices.0.extend(choices);
                 Step { vcs: VcMask::EMPTY, link: Step::CHOOSES, next: self.steps.0.len() as u32 }
             }
         });
-        self.first_choices.0.push(self.choices.len() as u32);
+        self.first_choices.0.push(self.choices.0.len() as u32);
         Some(())
     }
 
-    /// The state that [`Routing::draw_start`] stands for. `chance` is asked only if it matters.
     #[inline(always)]
-    pub fn draw_start(
-        &self,
-        source: NodeId,
-        destination: NodeId,
-        chance: impl FnOnce() -> (Seed, u64),
-    ) -> RouteState {
-        let mut start = source * self.nodes + destination;
-        if !self.first_starts.0.is_empty() {
-            let (first, (family, index)) = (self.first_starts[start], chance());
-            let count = self.first_starts[start + 1] - first;
-            start = first + family.child(index).below(count.into()) as u32;
-        }
-        self.starts[start].into()
+    pub fn starts(&self) -> FirstSteps<'_> {
+        FirstSteps { nodes: self.nodes, first_starts: &self.first_starts, starts: &self.starts }
     }
 
     /// Those of a step that chooses.
     #[inline(always)]
     pub fn choices(&self, state: RouteState) -> &[Choice] {
-        let [start, end] = [0, 1].map(|after| self.first_choices[state as u32 + after]);
-        &self.choices[start as usize..end as usize]
+        let [start, end] = *self.first_choices.array(state as u32);
+        self.choices.run(start, end - start)
+    }
+}
+
+impl FirstSteps<'_> {
+    /// Whether each pair of nodes has one.
+    #[inline(always)]
+    pub fn are_certain(self) -> bool {
+        self.first_starts.0.is_empty()
+    }
+
+    /// The state that [`Routing::draw_start`] stands for. `chance` is asked only if it matters.
+    #[inline(always)]
+    pub fn draw(
+        self,
+        source: NodeId,
+        destination: NodeId,
+        chance: impl FnOnce() -> (Seed, u64),
+    ) -> RouteState {
+        let mut start = source * self.nodes + destination;
+        if !self.are_certain() {
+            let ([first, end], (family, index)) = (*self.first_starts.array(start), chance());
+            start = first + family.child(index).below((end - first).into()) as u32;
+        }
+        self.starts[start].into()
     }
 }
 

@@ -101,6 +101,11 @@ impl Pattern {
         self.lists.is_empty()
     }
 
+    /// Whether every node of the network is as likely as any other.
+    pub(super) fn is_even(&self) -> bool {
+        self.are_all_alive && self.favour.is_none()
+    }
+
     /// The nodes that have not failed.
     pub fn live_nodes(&self) -> &[NodeId] {
         &self.live_nodes

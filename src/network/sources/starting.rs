@@ -15,9 +15,16 @@ use crate::router::hops::{Hop, HopId, NO_HOP, Trail};
 use crate::router::lanes::Counts;
 use crate::router::offer::Offer;
 use crate::router::packets::{Packet, PacketId};
-use crate::router::routes::Routes;
+use crate::router::routes::Starts;
 use crate::table::{Picker, Records, hint};
 use crate::units::{Cycle, LinkId};
+
+/// When packets start, and when single flits are then in their routers, if that is the same for all.
+#[derive(Clone, Copy)]
+struct Time {
+    now: Cycle,
+    arrival: Option<Cycle>,
+}
 
 /// What starting a packet reads and changes, besides its own records.
 struct Launch<'a> {
@@ -29,7 +36,6 @@ struct Launch<'a> {
     /// The credits that any packet needs, if all need the same and may take any VC.
     plain_credits: Option<u32>,
     settings: &'a RouterSettings,
-    routes: &'a Routes,
     counts: &'a mut Records<Counts>,
     longest_packet_flits: &'a mut u32,
     announcing: Picker<'a, HopId>,
@@ -40,21 +46,24 @@ struct Launch<'a> {
 /// The launch of at most `count` packets. It borrows field by field, and leaves the queues, the hops and
 /// the packets to its caller.
 macro_rules! launch {
-    ($sources:ident, $buffers:ident, $now:ident, $count:expr) => {{
+    ($sources:ident, $buffers:ident, $time:ident, $count:expr) => {{
+        let announcing = match $time.arrival.filter(|_| SINGLE) {
+            Some(due) => $buffers.arriving.on_wheel(due),
+            None => &mut $sources.announcing,
+        };
         let (numbering, settings) = (&$sources.numbering, &$buffers.settings);
         let is_plain = SINGLE || numbering.classes == 1 && !settings.counts_room();
         Launch {
-            now: $now,
+            now: $time.now,
             seed: $sources.seed,
             numbering,
             first_link: $sources.first_injection_link,
             is_announced: SINGLE || $sources.announces_at_start,
             plain_credits: is_plain.then(|| settings.credits_to_start(1)),
             settings,
-            routes: &$buffers.routes,
             counts: &mut $buffers.counts,
             longest_packet_flits: &mut $buffers.longest_packet_flits,
-            announcing: Picker::new(&mut $sources.announcing, $count),
+            announcing: Picker::new(announcing, $count),
             departed: Picker::new(&mut $sources.departed, if SINGLE { $count } else { 0 }),
             sending: &mut $sources.sending,
         }
@@ -73,28 +82,33 @@ impl Sources {
         buffers: &mut Buffers,
     ) {
         let is_bus = !SINGLE && self.medium.is_some();
-        if !(is_bus || self.starting.is_empty()) {
-            self.start_waiting::<SINGLE>(now, 0, buffers);
+        let time = Time { now, arrival: wires.common_arrival(now + 1, LinkKind::Injection) };
+        if !(SINGLE || is_bus || self.starting.is_empty()) {
+            self.start_waiting::<SINGLE>(time, 0, buffers);
         }
         if !due.is_empty() {
-            self.admit::<SINGLE>(now, due, buffers);
+            self.admit::<SINGLE>(time, due, buffers);
         }
         if is_bus {
-            self.start_on_bus(now, buffers);
-        } else if SINGLE {
-            buffers.expect_single_flits(&mut self.announcing, wires, now + 1, LinkKind::Injection);
+            self.start_on_bus(time, buffers);
+        } else if SINGLE && !self.starting.is_empty() {
+            self.start_waiting::<SINGLE>(time, 0, buffers);
+        }
+        if SINGLE && time.arrival.is_none() {
+            buffers.expect_single_flits(&mut self.announcing, wires, now + 1);
         }
     }
 
-    /// Starts or queues the packets that are `due`.
+    /// Starts or queues the packets that are `due`. A single flit tries only its next VC here, so that the
+    /// loop calls nothing.
     #[inline(never)]
     fn admit<const SINGLE: bool>(
         &mut self,
-        now: Cycle,
+        time: Time,
         due: &mut Vec<PacketId>,
         buffers: &mut Buffers,
     ) {
-        let mut launch = launch!(self, buffers, now, due.len());
+        let mut launch = launch!(self, buffers, time, due.len());
         let (queues, packets) = (&mut *self.queues, &mut *buffers.packets.records);
         let (numbering, is_bus) = (launch.numbering, !SINGLE && self.medium.is_some());
         if !self.are_cached {
@@ -104,19 +118,33 @@ impl Sources {
                 .for_each(|&it| hint(numbering.queue::<SINGLE>(&packets[it].offer, queues).1));
         }
         let (new, hops, trails) = buffers.hops.create(due.len());
-        for (&packet, &id) in due.iter().zip(new) {
-            // A single flit's router is counted as it arrives.
-            *trails.of_mut_hop(id) = Trail { packet, routers: (!SINGLE).into() };
-            hops[id].flits = packets[packet].offer.flits;
-            let (node, queue) = numbering.queue::<SINGLE>(&packets[packet].offer, queues);
-            if std::mem::replace(&mut queue.is_busy, true) {
-                queue.push(id, hops);
-            } else if is_bus
-                || !launch.start::<SINGLE>((id, hops), (packet, packets), (node, queue))
-            {
-                self.starting.push(id);
-            }
-        }
+        let mut starting = Picker::new(&mut self.starting, due.len());
+        buffers.routes.with_starts(
+            #[inline(always)]
+            |starts| {
+                for (&packet, &id) in due.iter().zip(new) {
+                    // A single flit's router is counted as it arrives.
+                    *trails.of_mut_hop(id) = Trail { packet, routers: (!SINGLE).into() };
+                    let (record, hop) = (&mut packets[packet], &mut hops[id]);
+                    hop.flits = record.offer.flits;
+                    let (node, queue) = numbering.queue::<SINGLE>(&record.offer, queues);
+                    if std::mem::replace(&mut queue.is_busy, true) {
+                        queue.push(id, hops);
+                    } else if !is_bus
+                        && let Some(vc) = launch.vc(!SINGLE, &record.offer, node, queue)
+                    {
+                        launch.start::<SINGLE>(
+                            (id, hop),
+                            (packet, record),
+                            (node, queue, vc),
+                            starts,
+                        );
+                    } else {
+                        starting.push(id);
+                    }
+                }
+            },
+        );
         due.clear();
     }
 
@@ -124,19 +152,24 @@ impl Sources {
     #[inline(never)]
     fn start_waiting<const SINGLE: bool>(
         &mut self,
-        now: Cycle,
+        time: Time,
         first: usize,
         buffers: &mut Buffers,
     ) {
-        let mut launch = launch!(self, buffers, now, self.starting.len());
+        let mut launch = launch!(self, buffers, time, self.starting.len());
         let (queues, packets) = (&mut *self.queues, &mut *buffers.packets.records);
         let (hops, trails) = (&mut *buffers.hops.records, &*buffers.hops.trails);
         let (starting, mut kept) = (&mut self.starting[..], first);
+        let starts = buffers.routes.starts();
         for index in first..starting.len() {
             let (id, packet) = (starting[index], trails.of_hop(starting[index]).packet);
             let (node, queue) = launch.numbering.queue::<SINGLE>(&packets[packet].offer, queues);
-            if !launch.start::<SINGLE>((id, hops), (packet, packets), (node, queue)) {
-                (starting[kept], kept) = (id, kept + 1);
+            let (record, hop) = (&mut packets[packet], &mut hops[id]);
+            match launch.vc(true, &record.offer, node, queue) {
+                Some(vc) => {
+                    launch.start::<SINGLE>((id, hop), (packet, record), (node, queue, vc), starts);
+                }
+                None => (starting[kept], kept) = (id, kept + 1),
             }
         }
         self.starting.truncate(kept);
@@ -144,7 +177,7 @@ impl Sources {
 
     /// The node that gets the bus starts the packet of its highest class, so replies go first.
     #[inline(never)]
-    fn start_on_bus(&mut self, now: Cycle, buffers: &mut Buffers) {
+    fn start_on_bus(&mut self, time: Time, buffers: &mut Buffers) {
         let mut wanting = std::mem::take(&mut self.wanting);
         let is_open = |id: &HopId| {
             let (link, vcs, credits) = self.needs(buffers.offer(*id), buffers);
@@ -155,13 +188,13 @@ impl Sources {
         wanting.extend(open.iter().map(|&id| buffers.offer(id).source));
         wanting.sort_unstable();
         wanting.dedup();
-        let sender = self.medium.as_mut().and_then(|medium| medium.grant(now, &wanting));
+        let sender = self.medium.as_mut().and_then(|medium| medium.grant(time.now, &wanting));
         self.wanting = wanting;
         let own = open.into_iter().filter(|&id| Some(buffers.offer(id).source) == sender);
         if let Some(id) = own.max_by_key(|&id| buffers.offer(id).class) {
             self.starting.retain(|&other| other != id);
             self.starting.push(id);
-            self.start_waiting::<false>(now, self.starting.len() - 1, buffers);
+            self.start_waiting::<false>(time, self.starting.len() - 1, buffers);
         }
     }
 }
@@ -186,28 +219,34 @@ impl Queue {
 }
 
 impl Launch<'_> {
-    /// Gives the first packet of a `queue` a VC and the start of its route. Returns whether one was open.
+    /// The VC on which the first packet of a `queue` can start. Unless it `searches`, that is the next
+    /// in turn or none.
+    #[inline(always)]
+    fn vc(&self, searches: bool, offer: &Offer, node: u32, queue: &Queue) -> Option<u32> {
+        let (link, next) = (self.first_link + node, u32::from(queue.next_vc));
+        let credits = self.counts[link * self.settings.vcs + next].credits;
+        if self.plain_credits.is_some_and(|needed| credits >= needed) {
+            return Some(next);
+        }
+        (searches && (self.settings.vcs > 1 || self.plain_credits.is_none()))
+            .then(|| open_vc((link, next), offer, self.settings, self.counts))?
+    }
+
+    /// Gives that packet the VC, and the start of its route.
     #[inline(always)]
     fn start<const SINGLE: bool>(
         &mut self,
-        (id, hops): (HopId, &mut Records<Hop>),
-        (packet, packets): (PacketId, &mut Records<Packet>),
-        (node, queue): (u32, &mut Queue),
-    ) -> bool {
-        let Packet { offer, injected } = &mut packets[packet];
+        (id, hop): (HopId, &mut Hop),
+        (packet, Packet { offer, injected }): (PacketId, &mut Packet),
+        (node, queue, vc): (u32, &mut Queue, u32),
+        starts: Starts<'_>,
+    ) {
         let (link, vcs) = (self.first_link + node, self.settings.vcs);
-        let mut vc = u32::from(queue.next_vc);
-        if self.plain_credits.is_none_or(|credits| self.counts[link * vcs + vc].credits < credits) {
-            let Some(open) = open_vc((link, vc), offer, self.settings, self.counts) else {
-                return false;
-            };
-            vc = open;
-        }
         let (name, started) =
             (self.numbering.at::<SINGLE>(offer.source, offer), queue.start(vc, vcs));
         let chance = || (self.seed, u64::from(name) << 32 | u64::from(started));
-        let (state, header_flits) = self.routes.draw_start(offer.source, offer.destination, chance);
-        let (hop, to) = (&mut hops[id], LaneRef { lane: link * vcs + vc, link });
+        let (state, header_flits) = starts.draw(offer.source, offer.destination, chance);
+        let to = LaneRef { lane: link * vcs + vc, link };
         hop.send_on(to, vc);
         (hop.state, hop.destination, *injected) = (state, offer.destination, self.now);
         self.announcing.keep_if(self.is_announced, id);
@@ -220,7 +259,6 @@ impl Launch<'_> {
             let must_be_whole = self.settings.announces_tails();
             self.sending.push(Sending::new((id, hop), self.is_announced, must_be_whole));
         }
-        true
     }
 }
 

@@ -116,7 +116,34 @@ pub struct NodeStream {
     destination: NodeId,
 }
 
+/// All that the commonest traffic needs: packets of one length, without bursts, for any node.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Even {
+    nodes: u32,
+    flits: u32,
+    gap: Geometric,
+}
+
+impl Even {
+    /// As [`Generator::next`].
+    #[inline(always)]
+    pub fn next(self, source: NodeId, stream: &mut NodeStream) -> Offer {
+        stream.earliest += self.gap.draw(&mut stream.random) + 1;
+        let destination = stream.random.random_range(0..self.nodes);
+        stream
+            .label(self.nodes, Offer { source, destination, flits: self.flits, ..Offer::default() })
+    }
+}
+
 impl NodeStream {
+    /// Gives the packet that was drawn last its id, among those of so many `nodes`, and its cycle.
+    #[inline(always)]
+    fn label(&mut self, nodes: u32, packet: Offer) -> Offer {
+        let id = self.next_id;
+        self.next_id += u64::from(nodes);
+        Offer { id, created: self.last_creation(), ..packet }
+    }
+
     /// When the packet that was drawn last is created.
     pub(super) fn last_creation(&self) -> Cycle {
         self.earliest - 1
@@ -292,10 +319,14 @@ impl Generator {
             }
             None => self.draw_varied(source, stream),
         };
-        let (id, created, destination) =
-            (stream.next_id, stream.last_creation(), stream.destination);
-        stream.next_id += u64::from(self.nodes);
-        Offer { id, created, source, destination, flits, ..Offer::default() }
+        let destination = stream.destination;
+        stream.label(self.nodes, Offer { source, destination, flits, ..Offer::default() })
+    }
+
+    /// A quicker way to the same packets, if the traffic allows.
+    pub(super) fn even(&self) -> Option<Even> {
+        let flits = self.plain_flits.filter(|_| self.pattern.is_even())?.get();
+        Some(Even { nodes: self.nodes, flits, gap: self.gap })
     }
 
     /// Draws a packet of any traffic, and returns its length.

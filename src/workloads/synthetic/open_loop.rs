@@ -105,14 +105,23 @@ impl Traffic for OpenLoop {
     }
 
     fn step(&mut self, limit: Cycle, events: &mut Events, network: &mut Network) -> Result<()> {
-        let generator = &self.generator;
-        network.advance_fed(
-            limit,
-            &mut self.sources,
-            #[inline(always)]
-            |source, _| source.next(generator),
-            events,
-        );
+        let (generator, sources) = (&self.generator, &mut self.sources[..]);
+        match generator.even() {
+            Some(even) => network.advance_fed(
+                limit,
+                sources,
+                #[inline(always)]
+                move |source, _| source.draw(|node, stream| even.next(node, stream)),
+                events,
+            ),
+            None => network.advance_fed(
+                limit,
+                sources,
+                #[inline(always)]
+                |source, _| source.next(generator),
+                events,
+            ),
+        }
         self.fed = network.fed();
         self.reassemble(events);
         Ok(())

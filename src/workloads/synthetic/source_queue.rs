@@ -21,7 +21,16 @@ impl SourceQueue {
 
     #[inline(always)]
     pub fn next(&mut self, generator: &Generator) -> Offer {
-        let offer = generator.next(self.node, &mut self.stream);
+        self.draw(
+            #[inline(always)]
+            |node, stream| generator.next(node, stream),
+        )
+    }
+
+    /// The same with a function that stands for its generator.
+    #[inline(always)]
+    pub fn draw(&mut self, next: impl FnOnce(NodeId, &mut NodeStream) -> Offer) -> Offer {
+        let offer = next(self.node, &mut self.stream);
         self.pending_flits = offer.flits;
         offer
     }
