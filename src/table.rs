@@ -303,10 +303,11 @@ pub(crate) fn partition<T: Copy>(
 #[inline(always)]
 pub(crate) fn split<T: Copy>(
     items: impl ExactSizeIterator<Item = T>,
-    lists: [&mut Vec<T>; 2],
+    [failing, passing]: [&mut Vec<T>; 2],
     mut passes: impl FnMut(T) -> bool,
 ) {
-    let [mut failing, mut passing] = lists.map(|list| Picker::new(list, items.len()));
+    let mut failing = Picker::new(failing, items.len());
+    let mut passing = Picker::new(passing, items.len());
     for item in items {
         let passes = passes(item);
         failing.keep_if(!passes, item);

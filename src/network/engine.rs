@@ -87,7 +87,7 @@ impl Engine {
         changed
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn run_routers(&mut self, (now, tick): (Cycle, Tick), allocator: &mut Allocator) -> bool {
         if self.stages.switch.wants_change() {
             self.observe(|it, stages| it.take_tallies(true, stages));

@@ -87,7 +87,7 @@ impl Stages {
     }
 
     /// Returns whether there were any.
-    #[inline(never)]
+    #[inline(always)]
     fn send_winners(&mut self, now: Cycle, allocator: &mut Allocator) -> bool {
         let [credit_sent, sent] = self.departure(now);
         let Self { buffers, wires, switch, sinks, moved_from, staying, leaving, .. } = self;

@@ -160,7 +160,7 @@ impl Stages {
     }
 
     /// Queues packets at the routers that they are about to reach, or posts them to other tiles.
-    #[inline(never)]
+    #[inline(always)]
     pub fn announce(&mut self, sent: Cycle) {
         let Self { wires, buffers, border, switch, staying, leaving, .. } = self;
         let announcing = &mut switch.traversal.announcing;
@@ -175,7 +175,7 @@ impl Stages {
 
     /// Frees what packets held whose tails have moved, hands those that have left the last router to
     /// their nodes, and forgets those that another tile has.
-    #[inline(never)]
+    #[inline(always)]
     pub fn finish(&mut self, sent: Cycle, tick: Tick) {
         let Self { wires, buffers, route_computation, switch, sinks, border, leaving, .. } = self;
         let finished = &mut switch.traversal.finished;

@@ -74,6 +74,29 @@ impl Contest<'_> {
         cross: impl Fn(HopId, &Hop) -> Crosspoint,
         is_ready: impl Fn(&Hop) -> bool,
     ) -> Wins<'_> {
+        // Long loops do best with all the registers, and with tables that are known not to overlap.
+        #[inline(never)]
+        fn apart<'a>(
+            (connections, kind): (&[HopId], AllocatorKind),
+            hops: &Records<Hop>,
+            last: &Records<Pointers>,
+            allocator: &'a mut Allocator,
+            cross: impl Fn(HopId, &Hop) -> Crosspoint,
+            is_ready: impl Fn(&Hop) -> bool,
+        ) -> Wins<'a> {
+            Contest { connections, hops, last, kind }.wins_here(allocator, cross, is_ready)
+        }
+        apart((self.connections, self.kind), self.hops, self.last, allocator, cross, is_ready)
+    }
+
+    /// The same without the cost of a call.
+    #[inline(always)]
+    pub fn wins_here(
+        self,
+        allocator: &mut Allocator,
+        cross: impl Fn(HopId, &Hop) -> Crosspoint,
+        is_ready: impl Fn(&Hop) -> bool,
+    ) -> Wins<'_> {
         let Self { connections, hops, last, kind } = self;
         match kind {
             AllocatorKind::Islip => {
@@ -84,7 +107,7 @@ impl Contest<'_> {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn inputs_first<'a>(
     connections: &[HopId],
     hops: &Records<Hop>,
@@ -101,7 +124,7 @@ fn inputs_first<'a>(
     }))
 }
 
-#[inline(never)]
+#[inline(always)]
 fn outputs_first<'a>(
     connections: &[HopId],
     hops: &Records<Hop>,

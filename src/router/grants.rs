@@ -1,6 +1,7 @@
 //! VC allocation by two ranks of round-robin arbiters, and what a grant changes. Here a VC is open to
 //! a suitor if it is free and asked for.
 
+use super::apart::are_apart;
 use super::arbiter::{Arbiters, Bid};
 use super::buffers::Buffers;
 use super::hops::{Hop, HopId};
@@ -71,14 +72,30 @@ impl<'a> Grants<'a> {
         self.grant::<true>(id, self.pick(id, open));
     }
 
-    /// The same for several, who want different VCs.
-    #[inline(never)]
+    /// Whether it is plain that each of some `suitors` has an open VC and no rival.
+    #[inline(always)]
+    pub fn are_apart(&self, suitors: &[HopId]) -> bool {
+        are_apart(suitors, |id| (!self.open(id).is_empty()).then(|| [self.hops[id].to.link]))
+    }
+
+    /// Grants VCs to several such suitors, and lists them.
+    #[inline(always)]
+    pub fn grant_apart(mut self, suitors: &[HopId], granted: &mut Vec<HopId>) {
+        let mut granted = Picker::new(granted, suitors.len());
+        for &id in suitors {
+            self.grant_best(id, self.open(id));
+            granted.push(id);
+        }
+    }
+
+    /// The same for several that are listed, and want different VCs.
+    #[inline(always)]
     pub fn grant_all(mut self, winners: &[HopId]) {
         winners.iter().for_each(|&id| self.grant_best(id, self.open(id)));
     }
 
     /// The separable allocator: each suitor picks an open VC, and each VC picks one of its suitors.
-    #[inline(never)]
+    #[inline(always)]
     pub fn inputs_first(
         mut self,
         suitors: &[HopId],
@@ -104,7 +121,7 @@ impl<'a> Grants<'a> {
 
     /// Lists the suitors that have an open VC and are `alone` in wanting their link, and so get what they
     /// like best from any allocator. The `counts` are 0 before and after.
-    #[inline(never)]
+    #[inline(always)]
     pub fn sort_out(
         self,
         suitors: &[HopId],

@@ -49,7 +49,7 @@ impl Buffers {
     /// Turns the VCs that routes give into those of the packets' classes.
     #[inline(always)]
     fn keep_to_classes(&mut self, heads: &[HopId]) {
-        #[inline(never)]
+        #[inline(always)]
         fn place(heads: &[HopId], Buffers { hops, packets, settings, .. }: &mut Buffers) {
             for &id in heads {
                 let class = packets[hops.trail(id).packet].offer.class;

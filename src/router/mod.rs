@@ -8,6 +8,7 @@
 //! counted, and one record serves all of a packet's hops.
 
 pub(crate) mod allocator;
+mod apart;
 pub(crate) mod arbiter;
 pub(crate) mod banks;
 pub(crate) mod buffers;

@@ -49,7 +49,7 @@ impl Buffers {
         heads.clear();
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn queue_single_flits(&mut self, now: Cycle) {
         let Self { hops, lanes, counts, ports, routes, arriving, asking, counts_room, .. } = self;
         let (counts, settings) = (&mut **counts, &self.settings);
@@ -62,7 +62,8 @@ impl Buffers {
             |_, _| {},
             |id, hops| {
                 counts[hops[id].from.lane].count_arrival();
-                *trails.of_mut_hop(id) = trails.of_hop(id).at_next_router();
+                let routers = &mut trails.of_mut_hop(id).routers;
+                *routers = routers.wrapping_add(1);
                 fronts.keep_if(join(id, hops, lanes), id);
             },
         );

@@ -65,7 +65,7 @@ impl RouteComputation {
     }
 
     /// Lets those that are waiting ask again, if they have a chance.
-    #[inline(never)]
+    #[inline(always)]
     fn wake(&mut self, buffers: &Buffers) {
         let Self { waiting, suitors, .. } = self;
         let suitor = |id: &HopId| buffers.hops[*id].suitor();

@@ -2,6 +2,7 @@
 //! lane and its VC as it moves, and its record goes on to the next router.
 
 use super::allocator::Allocator;
+use super::apart::are_apart;
 use super::buffers::Buffers;
 use super::clock::Tick;
 use super::contest::{Contest, winner};
@@ -75,15 +76,22 @@ impl Switch {
         let Buffers { hops, lanes, counts, ports, asking, arriving, settings, .. } = buffers;
         let (hops, counts, pointers) = (&mut *hops.records, &mut **counts, &mut *self.pointers);
         let connections = self.forming.on_wheel(tick);
-        let contest = Contest { connections, hops, last: pointers, kind: settings.allocator };
-        let winners = contest
-            .wins(allocator, Crosspoint::without_speedup, |hop| hop.has_credit(counts))
-            .map(winner);
         let fronts = asking.on_wheel(tick + 1 + Tick::from(settings.route_cycles));
-        let count = winners.len();
-        let tables = Tables { hops, lanes, counts, links: &mut ports.links, pointers };
         let staying = arrival.map_or(staying, |due| arriving.on_wheel(due));
-        tables.cross_all(winners, spare_cycles, from, [fronts, staying, leaving]);
+        let lists = (from, [fronts, staying, leaving]);
+        let wants = |hop: &Hop| hop.has_credit(counts).then_some([hop.from.link, hop.to.link]);
+        let (links, mut count) = (&mut *ports.links, connections.len());
+        if are_apart(connections, |id| wants(&hops[id])) {
+            let tables = Tables { hops, lanes, counts, links, pointers };
+            tables.cross_all(connections.iter().copied(), spare_cycles, lists);
+        } else {
+            let contest = Contest { connections, hops, last: pointers, kind: settings.allocator };
+            let winners = contest
+                .wins_here(allocator, Crosspoint::without_speedup, |hop| hop.has_credit(counts))
+                .map(winner);
+            count = winners.len();
+            Tables { hops, lanes, counts, links, pointers }.cross_all(winners, spare_cycles, lists);
+        }
         if count < connections.len() {
             let [connections, next] = self.forming.two_on_wheel([tick, tick + 1]);
             // Unless something has moved, the clock must be free to jump.
@@ -111,12 +119,12 @@ impl Tables<'_> {
         mut self,
         winners: impl ExactSizeIterator<Item = HopId>,
         spare_cycles: u32,
-        from: &mut Vec<LaneId>,
-        lists: [&mut Vec<HopId>; 3],
+        (from, [fronts, staying, leaving]): (&mut Vec<LaneId>, [&mut Vec<HopId>; 3]),
     ) {
         let mut from = Picker::new(from, winners.len());
-        let [mut fronts, mut staying, mut leaving] =
-            lists.map(|list| Picker::new(list, winners.len()));
+        let mut fronts = Picker::new(fronts, winners.len());
+        let mut staying = Picker::new(staying, winners.len());
+        let mut leaving = Picker::new(leaving, winners.len());
         for id in winners {
             let ((lane, front), leaves) = (self.cross(id), self.hops[id].onward.leaves);
             self.hops[id].end_flit = spare_cycles;

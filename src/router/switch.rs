@@ -190,7 +190,7 @@ impl Switch {
 
     /// Matches input ports to output ports in one group, and moves a flit for each match. With
     /// speculation, this tick's `hopefuls` then have a try, and those that are `granted` go on.
-    #[inline]
+    #[inline(always)]
     pub fn step(
         &mut self,
         ((now, tick), group): ((Cycle, Tick), u32),

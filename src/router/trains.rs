@@ -234,7 +234,7 @@ impl Trains {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn select<const IS_WHOLE: bool>(
     candidates: &[HopId],
     flits: u32,

@@ -119,7 +119,9 @@ impl VcAllocation {
         allocator: &mut Allocator,
         [granted, losers]: Verdicts<'_>,
     ) {
-        if self.plain_kind == Some(AllocatorKind::Separable) {
+        if (SINGLE || self.plain_kind.is_some()) && Grants::new(buffers).are_apart(suitors) {
+            return Grants::new(buffers).grant_apart(suitors, granted);
+        } else if self.plain_kind == Some(AllocatorKind::Separable) {
             return Grants::new(buffers).inputs_first(
                 suitors,
                 &mut allocator.first,

@@ -61,7 +61,7 @@ impl Sources {
         any_sent || self.medium.is_some() && !self.starting.is_empty()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn send_flits(
         &mut self,
         now: Cycle,

@@ -101,7 +101,7 @@ impl Sources {
 
     /// Starts or queues the packets that are `due`. A single flit tries only its next VC here, so that the
     /// loop calls nothing.
-    #[inline(never)]
+    #[inline(always)]
     fn admit<const SINGLE: bool>(
         &mut self,
         time: Time,
