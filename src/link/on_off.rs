@@ -8,6 +8,7 @@ use crate::calendar::Calendar;
 use crate::settings::Settings;
 use crate::table::Table;
 use crate::topology::Topology;
+use crate::topology::region::Region;
 use crate::units::Cycle;
 
 /// Reads the watermarks. Above the upper one a buffer must have room for every flit that can
@@ -74,8 +75,14 @@ pub(super) struct OnOff {
 }
 
 impl OnOff {
-    pub fn new(topology: &Topology, settings: &LinkSettings, pipeline: Pipeline) -> Option<Self> {
-        let gates_of = |link| {
+    pub fn new(
+        topology: &Topology,
+        region: &Region,
+        settings: &LinkSettings,
+        pipeline: Pipeline,
+    ) -> Option<Self> {
+        let gates_of = |id| {
+            let link = region.sent_on(topology, id).expect("the region is the whole network");
             let signal_cycles = match LinkKind::of(topology, link) {
                 LinkKind::Inner => {
                     pipeline.credit_cycles + Timing::of(topology, settings, link).credit_cycles
@@ -86,7 +93,7 @@ impl OnOff {
         };
         Some(Self {
             watermarks: settings.watermarks?,
-            gates: (0..topology.link_ids()).flat_map(gates_of).collect(),
+            gates: (0..region.link_ids()).flat_map(gates_of).collect(),
             changed: Vec::new(),
             signals: Calendar::new(Cycle::from(
                 pipeline.credit_cycles + settings.cycles + settings.credit_cycles,

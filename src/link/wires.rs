@@ -170,7 +170,7 @@ impl Wires {
             free_at: links_if(is_paced).map(|_| 0).collect(),
             has_output_queues: pipeline.has_output_queues,
             is_ejection: Table::repeating(links_if(!nodes_keep_up).map(ejects), pipeline.vcs),
-            on_off: OnOff::new(topology, settings, pipeline),
+            on_off: OnOff::new(topology, region, settings, pipeline),
             longest_cycles,
             flits: Calendar::new(longest_cycles),
             credits: Calendar::new(longest_cycles),

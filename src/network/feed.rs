@@ -4,7 +4,7 @@ use super::offers::Offers;
 use super::sources::{CACHED_NODES, Departure};
 use super::{Limits, Offer};
 use crate::router::packets::{PacketId, Packets};
-use crate::table::{Records, hint};
+use crate::table::hint;
 use crate::topology::Topology;
 use crate::units::Cycle;
 
@@ -27,18 +27,19 @@ const UNSENDABLE: &str = "a node was fed a packet that it cannot send";
 pub(super) fn feed_sources<S>(
     departed: &[Departure],
     now: Cycle,
-    (states, feed): (&mut Records<S>, &Feed<'_, impl Next<S>>),
+    (states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
     limits: Limits,
     (packets, offers): (&mut Packets, &mut Offers),
 ) -> u64 {
     let ((new, packets), mut flits) = (packets.create(departed.len()), 0);
     if limits.nodes > CACHED_NODES {
-        departed.iter().for_each(|it| hint(&states[it.node]));
+        departed.iter().filter_map(|it| states.get(it.endpoint as usize)).for_each(hint);
     }
-    for (&Departure { packet: last, node }, &packet) in departed.iter().zip(new) {
+    for (&Departure { packet: last, endpoint }, &packet) in departed.iter().zip(new) {
         let last = &packets[last].offer;
         flits += u64::from(last.flits);
-        let offer = (feed.next)(&mut states[node], last);
+        // Only the first physical network has states.
+        let offer = (feed.next)(states.get_mut(endpoint as usize).expect(UNSENDABLE), last);
         assert!(
             (offer.source, offer.class) == (last.source, 0) && limits.allow_for_source(&offer),
             "{UNSENDABLE}"

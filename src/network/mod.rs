@@ -167,10 +167,10 @@ impl Network {
         self
     }
 
-    /// The tiles into which each physical network was cut.
+    /// The tiles into which it was cut.
     #[doc(hidden)]
     pub fn tiles(&self) -> usize {
-        self.rounds.regions()
+        self.rounds.tiles.len()
     }
 
     /// The cycle that is about to be simulated.
@@ -297,10 +297,7 @@ impl Network {
 
     /// The packets that cannot move until some other packet does, in the order of their channels.
     pub fn blocked(&self) -> Vec<Blocked> {
-        let firsts = (0..self.rounds.tiles.len()).step_by(self.tiles());
-        let mut blocked: Vec<_> = firsts
-            .flat_map(|first| snapshot::blocked(&self.rounds, first..first + self.tiles()))
-            .collect();
+        let mut blocked = snapshot::blocked(&self.rounds);
         blocked.sort_by_key(|blocked| blocked.at);
         blocked
     }

@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use crate::calendar::Calendar;
+use crate::router::endpoints::Endpoints;
 use crate::router::packets::{PacketId, Packets};
 use crate::table::Table;
-use crate::topology::region::{Members, Region};
 use crate::units::Cycle;
 
 /// Most packets are offered less than this far ahead: more on a large network, whose load is lower.
@@ -17,14 +17,14 @@ pub(super) struct Offers {
     offered: Calendar<PacketId>,
     preparing: Calendar<PacketId>,
     send_cycles: Cycle,
-    nodes: Members,
-    /// By node, when it ends the overhead of its last packet. Empty if there is no overhead.
+    endpoints: Endpoints,
+    /// By endpoint, when it ends the overhead of its last packet. Empty if there is no overhead.
     prepared_until: Table<Cycle>,
 }
 
 impl Offers {
-    pub fn new(region: &Region, send_cycles: Cycle) -> Self {
-        let nodes = region.nodes.count();
+    pub fn new(endpoints: &Endpoints, send_cycles: Cycle) -> Self {
+        let nodes = endpoints.nodes.count();
         Self {
             offered: Calendar::new(
                 (nodes as Cycle / 4)
@@ -32,8 +32,8 @@ impl Offers {
             ),
             preparing: Calendar::new(send_cycles),
             send_cycles,
-            nodes: region.nodes.clone(),
-            prepared_until: Table(vec![0; if send_cycles > 0 { nodes } else { 0 }]),
+            endpoints: endpoints.clone(),
+            prepared_until: Table(vec![0; if send_cycles > 0 { endpoints.count() } else { 0 }]),
         }
     }
 
@@ -58,7 +58,7 @@ impl Offers {
     fn prepare(&mut self, now: Cycle, packets: &Packets) {
         for packet in self.offered.take(now) {
             let offer = &packets[packet].offer;
-            let until = &mut self.prepared_until[self.nodes.own_id(offer.source)];
+            let until = &mut self.prepared_until[self.endpoints.of(offer.source, offer.class)];
             *until = offer.created.max(*until) + self.send_cycles;
             self.preparing.push(now.max(*until), packet);
         }

@@ -18,36 +18,23 @@ struct Mailbox {
 pub(super) struct Post {
     /// By tile.
     boxes: Vec<Mailbox>,
-    /// The tiles of each physical network.
-    regions: usize,
 }
 
 impl Post {
-    pub fn new<'a>(borders: impl Iterator<Item = &'a Border>, regions: usize) -> Self {
+    pub fn new<'a>(borders: impl Iterator<Item = &'a Border>) -> Self {
         let mailbox = |border: &Border| Mailbox {
             mail: border.neighbours.iter().map(|it| [it.inbox.clone(), it.inbox.clone()]).collect(),
             due: [None; 2],
         };
-        Self { boxes: borders.map(mailbox).collect(), regions }
-    }
-
-    /// The tiles next to one with this `border`.
-    pub fn neighbours<'a>(
-        &self,
-        tile: usize,
-        border: &'a Border,
-    ) -> impl Iterator<Item = usize> + use<'a> {
-        let first = tile - tile % self.regions;
-        border.neighbours.iter().map(move |it| first + it.region as usize)
+        Self { boxes: borders.map(mailbox).collect() }
     }
 
     /// Takes what a tile has posted in round `number`, which ended in cycle `posted`.
     #[inline(always)]
-    pub fn send(&mut self, tile: usize, border: &mut Border, number: usize, posted: Cycle) {
+    pub fn send(&mut self, border: &mut Border, number: usize, posted: Cycle) {
         for neighbour in &mut border.neighbours {
             if let Some(due) = neighbour.outbox.first_due(posted) {
-                let first = tile - tile % self.regions;
-                let mailbox = &mut self.boxes[first + neighbour.region as usize];
+                let mailbox = &mut self.boxes[neighbour.region as usize];
                 std::mem::swap(
                     &mut neighbour.outbox,
                     &mut mailbox.mail[neighbour.place][number % 2],

@@ -20,9 +20,8 @@ const MOST_WAVE_CYCLES: Cycle = 64;
 const BUSY_TILE_FLIT_HOPS: u64 = 8;
 
 pub(super) struct Rounds {
-    /// Each physical network's in turn: one in all, unless each class has its own.
     pub tiles: Vec<Tile>,
-    /// By region, the place after that of its last node.
+    /// By tile, the place after that of its last node.
     node_ends: Vec<u32>,
     pub post: Post,
     /// The longest round and the longest wave. Both are powers of two.
@@ -53,8 +52,7 @@ impl Rounds {
             _ => 1 << rules.least_crossing_cycles.min(MOST_WAVE_CYCLES / 4).ilog2(),
         };
         let turns = tiling::turns(&regions);
-        let tile = |index: usize| {
-            let own = index % regions.len();
+        let tile = |own: usize| {
             let (place, vcs) = ((&regions[..], own as u32), spec.router.vcs);
             let border = Border::new(&spec.topology, place, lane_bits, vcs, lookahead_cycles);
             Tile::new(
@@ -70,14 +68,14 @@ impl Rounds {
                 ),
             )
         };
-        let indices = 0..regions.len() * spec.physical_networks() as usize;
+        let indices = 0..regions.len();
         let (tiles, threads): (Vec<_>, _) = match tiling.parallel_flit_hops {
             Some(_) => (indices.into_par_iter().map(tile).collect(), rayon::current_num_threads()),
             None => (indices.map(tile).collect(), 1),
         };
         let most_links = regions.iter().map(Region::link_ids).max().unwrap_or(0);
         Self {
-            post: Post::new(tiles.iter().map(|tile| &tile.engine.stages.border), regions.len()),
+            post: Post::new(tiles.iter().map(|tile| &tile.engine.stages.border)),
             wave_cycles: MOST_WAVE_CYCLES.min(lookahead_cycles * tiling::wave_rounds(&regions)),
             count: 0,
             wave: Vec::new(),
@@ -93,10 +91,6 @@ impl Rounds {
         }
     }
 
-    pub fn regions(&self) -> usize {
-        self.node_ends.len()
-    }
-
     #[inline(always)]
     pub fn place_of(&self, node: NodeId) -> u32 {
         *self.tiles[0].engine.stages.region.nodes.place(node)
@@ -107,10 +101,9 @@ impl Rounds {
     pub fn tile_of(&mut self, offer: &Offer) -> &mut Tile {
         let index = match self.tiles.len() {
             1 => 0,
-            tiles => {
-                let first = (usize::from(offer.class) * self.regions()).min(tiles - self.regions());
+            _ => {
                 let place = self.place_of(offer.source);
-                first + self.node_ends.partition_point(|&end| end <= place)
+                self.node_ends.partition_point(|&end| end <= place)
             }
         };
         &mut self.tiles[index]
@@ -122,7 +115,7 @@ impl Rounds {
     }
 
     /// Simulates from cycle `start` until `end`, and returns a bit for each cycle in which a packet
-    /// got further. `states` are by place, and feed the first physical network.
+    /// got further. `states` are by place.
     #[inline]
     pub fn run<S: Send>(
         &mut self,
@@ -152,7 +145,7 @@ impl Rounds {
                         tile.fetch(round);
                         tile.run(round, (own, feed), &mut allocators[0], events);
                         let border = &mut tile.engine.stages.border;
-                        post.send(index, border, round.number, round.cycles.end);
+                        post.send(border, round.number, round.cycles.end);
                     }
                 }
             }
@@ -167,7 +160,7 @@ impl Rounds {
         let exports = self.exported_until.max(end)..end + self.lookahead_cycles;
         let (number, posted) = (self.count, self.posted);
         (self.count, self.posted, self.exported_until) = (number + 1, end, exports.end);
-        let is_cold = self.regions() > 2 * self.allocators.len();
+        let is_cold = self.tiles.len() > 2 * self.allocators.len();
         Round { number, cycles: start..end, wave_start, posted, exports, is_cold }
     }
 

@@ -5,17 +5,17 @@ use crate::calendar::{Calendar, move_all};
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::router::buffers::Buffers;
+use crate::router::endpoints::Endpoints;
 use crate::router::hops::{Hop, HopId, Trail};
 use crate::router::offer::Role;
 use crate::router::packets::Packet;
 use crate::table::{Picker, Table};
-use crate::topology::region::Region;
 use crate::units::{Cycle, NodeId};
 
 #[derive(Debug)]
 pub(super) struct Sinks {
     receive_cycles: Cycle,
-    /// By node, when it ends the overhead of its last packet. Empty if there is no overhead.
+    /// By endpoint, when it ends the overhead of its last packet. Empty if there is no overhead.
     received_until: Table<Cycle>,
     /// The end of the present round, and the deliveries up to then.
     round_end: Cycle,
@@ -28,13 +28,13 @@ pub(super) struct Sinks {
 impl Sinks {
     pub const TOO_LATE: u32 = u32::MAX;
 
-    pub fn new(spec: &NetworkSpec, region: &Region, longest_link_cycles: Cycle) -> Self {
+    pub fn new(spec: &NetworkSpec, endpoints: &Endpoints, longest_link_cycles: Cycle) -> Self {
         let receive_cycles = spec.endpoint.receive_cycles.into();
-        let nodes = if receive_cycles > 0 { region.nodes.count() } else { 0 };
+        let endpoints = if receive_cycles > 0 { endpoints.count() } else { 0 };
         let usual_cycles = longest_link_cycles + receive_cycles;
         Self {
             receive_cycles,
-            received_until: Table(vec![0; nodes]),
+            received_until: Table(vec![0; endpoints]),
             round_end: 0,
             delivered: Vec::new(),
             later: Calendar::new(usual_cycles),
@@ -107,7 +107,8 @@ impl Sinks {
             // In order, since with output speed-up two packets can finish at one node.
             for Delivery { offer, delivered, .. } in &mut *new {
                 if self.receive_cycles > 0 {
-                    let until = &mut self.received_until[buffers.own_node(offer.destination)];
+                    let until = &mut self.received_until
+                        [buffers.endpoints.of(offer.destination, offer.class)];
                     *until = (*delivered).max(*until) + self.receive_cycles;
                     *delivered = *until;
                 }

@@ -1,7 +1,5 @@
 //! Who waits for whom.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
 use super::rounds::Rounds;
@@ -45,10 +43,10 @@ struct View<'a> {
     source_fronts: FxHashMap<u32, (HopId, Option<LaneRef>)>,
 }
 
-/// The blocked packets in the `tiles` of one physical network.
-pub(super) fn blocked(rounds: &Rounds, tiles: Range<usize>) -> Vec<Blocked> {
+/// The blocked packets of every tile. Separate physical networks use different VCs, so a channel is in one.
+pub(super) fn blocked(rounds: &Rounds) -> Vec<Blocked> {
     let (mut credits_in_flight, exported_until) = (FxHashMap::default(), rounds.exported_until);
-    let tiles = tiles.map(|index| (index, &rounds.tiles[index].engine.stages));
+    let tiles = rounds.tiles.iter().map(|tile| &tile.engine.stages).enumerate();
     for (index, stages) in tiles.clone() {
         let lane_ref = |lane| LaneRef { lane, link: lane / stages.buffers.settings.vcs };
         let in_calendar =
@@ -123,7 +121,7 @@ impl<'a> View<'a> {
         let sending = sources.sending.iter().map(|sending| (sending.hop, Some(sending.to)));
         let by_queue = |front: (HopId, _)| {
             let offer = buffers.offer(front.0);
-            (buffers.queue_of(offer.source, offer.class), front)
+            (buffers.endpoints.queue_of(offer.source, offer.class), front)
         };
         Self {
             network,
@@ -190,7 +188,8 @@ impl<'a> View<'a> {
         let (buffers, sources) = (&self.network.buffers, &self.network.sources);
         let places = self.network.queue_packets.filter(|_| class == 0)? as usize;
         let reply_class = (buffers.settings.classes.count - 1) as u8;
-        let &(first, taken) = self.source_fronts.get(&buffers.queue_of(node, reply_class))?;
+        let &(first, taken) =
+            self.source_fronts.get(&buffers.endpoints.queue_of(node, reply_class))?;
         let queued = std::iter::once(first).chain(sources.queued(node, reply_class, buffers));
         queued.filter(|&packet| buffers.offer(packet).role == Role::Reply).nth(places - 1)?;
         let (link, vcs, credits): (LinkId, VcMask, u32) = match taken {

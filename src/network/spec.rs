@@ -115,14 +115,14 @@ impl NetworkSpec {
         links * size_of::<Target>() as u64 + engine * u64::from(self.physical_networks())
     }
 
-    /// Those of every link of one physical network.
+    /// Those of every link of every physical network.
     pub(crate) fn all_vcs(&self) -> u64 {
-        u64::from(self.topology.link_ids()) * u64::from(self.router.vcs)
+        u64::from(self.topology.link_ids()) * u64::from(self.router.vcs * self.physical_networks())
     }
 
     /// One, unless each class has its own.
     pub(crate) fn physical_networks(&self) -> u32 {
-        if self.router.classes.are_separate { self.router.classes.count } else { 1 }
+        self.router.classes.physical_networks()
     }
 
     /// Refuses mechanisms that contradict each other.
@@ -198,7 +198,8 @@ fn pipeline_of(router: &RouterSettings) -> Pipeline {
 }
 
 fn check_vc_count(topology: &Topology, router: &RouterSettings) -> Result<()> {
-    let (links, per_link) = (u64::from(topology.link_ids()), router.arbiters_per_link());
+    let links = u64::from(topology.link_ids()) * u64::from(router.classes.physical_networks());
+    let per_link = router.arbiters_per_link();
     if links * u64::from(per_link) <= MOST_NETWORK_VCS {
         return Ok(());
     }

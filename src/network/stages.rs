@@ -1,4 +1,4 @@
-//! One region of one physical network: the state of all its stages.
+//! One region: the state of all its stages.
 
 use std::sync::Arc;
 
@@ -70,8 +70,8 @@ impl Stages {
         Self {
             topology: Arc::clone(topology),
             queue_packets: endpoint.queue_packets,
-            offers: Offers::new(&region, endpoint.send_cycles.into()),
-            sources: Sources::new(spec, &region, &wires, seed),
+            offers: Offers::new(&buffers.endpoints, endpoint.send_cycles.into()),
+            sources: Sources::new(spec, &region, &buffers.endpoints, &wires, seed),
             route_computation: RouteComputation::new(
                 &buffers,
                 spec.selector,
@@ -79,7 +79,7 @@ impl Stages {
             ),
             vc_allocation: VcAllocation::new(&buffers),
             switch: Switch::new(&buffers, &wires, foresight, bank_turn_ticks),
-            sinks: Sinks::new(spec, &region, wires.longest_cycles()),
+            sinks: Sinks::new(spec, &buffers.endpoints, wires.longest_cycles()),
             granted: Vec::new(),
             moved_from: Vec::new(),
             staying: Vec::new(),

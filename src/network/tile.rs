@@ -11,7 +11,6 @@ use super::stages::Stages;
 use super::{Departed, Events, Limits, Network, Offer};
 use crate::router::allocator::Allocator;
 use crate::router::packets::Packets;
-use crate::table::Records;
 use crate::units::Cycle;
 
 /// A tile is fetched whole if its last round had a flit-hop for every so many lanes.
@@ -132,11 +131,10 @@ impl Tile {
             );
         }
         engine.stages.sinks.begin_round(round.cycles.end);
-        let (limits, states) = (*limits, Records::of_mut(states));
+        let (limits, is_fed) = (*limits, !states.is_empty());
         let mut list = |left: &[Departure], _, packets: &mut Packets, _: &mut Offers| {
             events.departures.extend(left.iter().map(|it| packets[it.packet].offer));
         };
-        let is_fed = !states.0.is_empty();
         let mut feed = |left: &[Departure], now, packets: &mut Packets, offers: &mut Offers| {
             fed.packets += left.len() as u64;
             fed.flits += feed_sources(left, now + 1, (states, feed), limits, (packets, offers));

@@ -62,7 +62,7 @@ impl Tiling {
         let needs_own_exits = endpoint.queue_packets.is_some() || endpoint.receive_cycles > 0;
         let mut count = if may_split { self.tiles } else { 1 };
         loop {
-            let regions = Region::split(topology, count);
+            let regions = Region::split(topology, count, spec.physical_networks());
             let pairs: usize = regions.iter().map(|region| region.neighbours.len()).sum();
             count = match Border::lane_bits(&regions, spec.router.vcs) {
                 _ if regions.len() == 1 => return (regions, 0),

@@ -103,7 +103,7 @@ fn work<S>(
             tile.run(round, (states, feed), allocator, &mut events);
             tile.events = events;
             open = lock(board);
-            open.post.send(*index, &mut tile.engine.stages.border, round.number, round.cycles.end);
+            open.post.send(&mut tile.engine.stages.border, round.number, round.cycles.end);
         }
         job.rounds_done += 1;
         open.end_round(job, rounds);
@@ -129,8 +129,8 @@ impl<'a, S> Board<'a, S> {
             && self.ended[own][done % 2] == border.neighbours.len();
         while !is_leaping && job.rounds_told < done.min(rounds.len() - 1) {
             job.rounds_told += 1;
-            for neighbour in self.post.neighbours(own, border) {
-                self.count_end(neighbour, job.rounds_told);
+            for neighbour in &border.neighbours {
+                self.count_end(neighbour.region as usize, job.rounds_told);
             }
         }
         if done < rounds.len() {

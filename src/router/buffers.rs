@@ -8,6 +8,7 @@ use super::arbiter::Seat;
 use super::clock::Tick;
 use super::crosspoint::Speedup;
 use super::demand::Demand;
+use super::endpoints::Endpoints;
 use super::hops::{HopId, Hops, NO_HOP};
 use super::lanes::{Counts, Lane, VECTOR_VCS};
 use super::offer::Offer;
@@ -20,7 +21,7 @@ use crate::link::wires::Wires;
 use crate::routing::Routing;
 use crate::table::Table;
 use crate::topology::Topology;
-use crate::topology::region::{Members, Region};
+use crate::topology::region::Region;
 use crate::units::{LinkId, NodeId, VcMask};
 
 /// More than any packet has, with its header.
@@ -43,7 +44,7 @@ pub(crate) struct Buffers {
     pub ports: Ports,
     pub routes: Routes,
     pub demand: Demand,
-    pub nodes: Members,
+    pub endpoints: Endpoints,
     pub hops: Hops,
     pub packets: Packets,
     /// Of the packets that have entered the region.
@@ -75,7 +76,8 @@ impl Buffers {
         };
         let lanes = Table::repeating(links.0.iter().map(lane_of), vcs);
         let counts = Table::repeating(links.0.iter().map(counts_of), vcs);
-        let queues = region.nodes.count() * settings.classes.count as usize;
+        let endpoints = Endpoints::new(region, settings.classes);
+        let queues = endpoints.queues();
         Self {
             settings: settings.clone(),
             speedup: Speedup::new(settings),
@@ -87,7 +89,7 @@ impl Buffers {
             ports,
             routes: Routes::new(topology, region, routing),
             demand: Demand::default(),
-            nodes: region.nodes.clone(),
+            endpoints,
             hops: Hops::new(),
             packets: Packets::new(region.nodes.count()),
             longest_packet_flits: 1,
@@ -126,18 +128,6 @@ impl Buffers {
         self.hops.vacant.append(ids);
     }
 
-    /// A node's number within the region.
-    #[inline(always)]
-    pub fn own_node(&self, node: NodeId) -> u32 {
-        self.nodes.own_id(node)
-    }
-
-    /// The index of a node's queue for one class, at either end of the network.
-    #[inline]
-    pub fn queue_of(&self, node: NodeId, class: u8) -> u32 {
-        self.own_node(node) * self.settings.classes.count + u32::from(class)
-    }
-
     #[inline]
     pub fn has_finite_queues(&self) -> bool {
         !self.receive_places.0.is_empty()
@@ -147,7 +137,7 @@ impl Buffers {
     pub fn take_receive_place(&mut self, id: HopId) {
         let link = &self.ports.links[self.hops[id].to.link];
         if link.ejects() {
-            let queue = self.queue_of(link.target, self.hops[id].class);
+            let queue = self.endpoints.queue_of(link.target, self.hops[id].class);
             self.receive_places[queue] -= 1;
         }
     }
@@ -156,7 +146,7 @@ impl Buffers {
     #[inline]
     pub fn free_receive_place(&mut self, node: NodeId, class: u8) {
         if self.has_finite_queues() {
-            let queue = self.queue_of(node, class);
+            let queue = self.endpoints.queue_of(node, class);
             self.receive_places[queue] += 1;
         }
     }

@@ -19,6 +19,7 @@ mod contest;
 mod crosspoint;
 pub(crate) mod demand;
 mod diagonals;
+pub(crate) mod endpoints;
 mod grants;
 mod heads;
 pub(crate) mod hops;

@@ -111,7 +111,7 @@ impl Link {
                 Self { target: node, onward: Onward { must_announce: false, leaves: true }, ..link }
             }
             Target::Router { router, port } => {
-                Self { target: region.routers.own_id(router), arrival: port, ..link }
+                Self { target: region.router_beside(id, router), arrival: port, ..link }
             }
         }
     }

@@ -29,16 +29,16 @@ pub(crate) enum Starts<'a> {
 }
 
 impl Starts<'_> {
-    /// A packet's first state, and its header's flits.
+    /// A packet's first state on one physical `network`, and its header's flits.
     #[inline(always)]
     pub fn draw(
         self,
-        source: NodeId,
-        destination: NodeId,
+        network: u32,
+        (source, destination): (NodeId, NodeId),
         chance: impl FnOnce() -> (Seed, u64),
     ) -> (RouteState, u32) {
         match self {
-            Self::Book(steps) => (steps.draw(source, destination, chance), 0),
+            Self::Book(steps) => (steps.draw(network, (source, destination), chance), 0),
             Self::Routing(routing) => routing.draw_start(source, destination, chance()),
         }
     }
@@ -51,7 +51,7 @@ impl Routes {
             is_adaptive: routing.selector().is_some(),
             book: region
                 .is_whole()
-                .then(|| Book::new(topology, &**routing))
+                .then(|| Book::new(topology, &**routing, region.networks))
                 .flatten()
                 .map(Box::new),
         }

@@ -146,6 +146,17 @@ impl Classes {
         Ok(Self { count, own_vcs, shared_vcs, are_separate })
     }
 
+    /// One, unless each class has its own.
+    pub(crate) fn physical_networks(self) -> u32 {
+        if self.are_separate { self.count } else { 1 }
+    }
+
+    /// The one of those on which a class travels.
+    #[inline]
+    pub(crate) fn network_of(self, class: u8) -> u32 {
+        if self.are_separate { class.into() } else { 0 }
+    }
+
     /// The VCs that a routing function sees: one class's own, then the shared.
     pub fn routing_vcs(self) -> u32 {
         self.own_vcs + self.shared_vcs

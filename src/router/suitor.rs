@@ -52,7 +52,7 @@ impl Suitor {
     fn admitting_vc(&self, buffers: &Buffers) -> VcMask {
         let node = buffers.ports.links[self.link].target;
         let free = buffers.ports.links[self.link].free & buffers.settings.classes.own(self.class);
-        match buffers.receive_places[buffers.queue_of(node, self.class)] {
+        match buffers.receive_places[buffers.endpoints.queue_of(node, self.class)] {
             places if places == 0 || free.is_empty() => VcMask::EMPTY,
             _ => VcMask::only(free.first()),
         }

@@ -31,6 +31,8 @@ impl Step {
 #[derive(Debug)]
 pub(crate) struct Book {
     nodes: u32,
+    /// The steps of one physical network. Each has its own, in turn.
+    network_steps: u32,
     /// By source and destination, where their starts begin, and one past the last. Empty if each
     /// pair has one.
     first_starts: Table<u32>,
@@ -49,6 +51,7 @@ pub(crate) struct Book {
 #[derive(Clone, Copy)]
 pub(crate) struct FirstSteps<'a> {
     nodes: u32,
+    network_steps: u32,
     first_starts: &'a Records<u32>,
     starts: &'a Records<u16>,
 }
@@ -62,13 +65,14 @@ struct Heads {
 
 impl Book {
     /// Absent if the network has too many routes, or its routing adds flits or breaks a rule.
-    pub fn new(topology: &Topology, routing: &dyn Routing) -> Option<Self> {
+    pub fn new(topology: &Topology, routing: &dyn Routing, networks: u32) -> Option<Self> {
         let nodes = topology.nodes();
         (nodes <= MOST_NODES && routing.most_header_flits() == 0).then_some(())?;
         let reads_arrival = routing.reads_arrival();
         let mut heads = Heads { reads_arrival, all: Vec::new(), numbers: FxHashMap::default() };
         let mut book = Self {
             nodes,
+            network_steps: 0,
             first_starts: Table(vec![0]),
             starts: Table::default(),
             steps: Table::default(),
@@ -80,7 +84,25 @@ impl Book {
         while let Some(&head) = heads.all.get(book.steps.0.len()) {
             book.add_step(head, topology, routing, &mut heads)?;
         }
+        book.network_steps = book.steps.0.len() as u32;
+        (book.steps.0.len() * networks as usize <= MOST_STEPS).then_some(())?;
+        (1..networks).for_each(|network| book.add_network(network, topology.injection_link(0)));
         Some(book)
+    }
+
+    /// Copies the first physical network's steps for another. The routers of each have so many `outputs`.
+    fn add_network(&mut self, network: u32, outputs: LinkId) {
+        let later = network * self.network_steps;
+        for index in 0..self.network_steps {
+            let Step { vcs, link, next } = self.steps[index];
+            let link = if link == Step::CHOOSES { link } else { link + network * outputs };
+            self.steps.0.push(Step { vcs, link, next: next + later });
+            for own in self.first_choices[index]..self.first_choices[index + 1] {
+                let choice = self.choices[own];
+                self.choices.0.push(Choice { state: choice.state + u64::from(later), ..choice });
+            }
+            self.first_choices.0.push(self.choices.0.len() as u32);
+        }
     }
 
     fn add_starts(
@@ -150,7 +172,8 @@ impl Book {
 
     #[inline(always)]
     pub fn starts(&self) -> FirstSteps<'_> {
-        FirstSteps { nodes: self.nodes, first_starts: &self.first_starts, starts: &self.starts }
+        let Self { nodes, network_steps, ref first_starts, ref starts, .. } = *self;
+        FirstSteps { nodes, network_steps, first_starts, starts }
     }
 
     /// Those of a step that chooses.
@@ -172,8 +195,8 @@ impl FirstSteps<'_> {
     #[inline(always)]
     pub fn draw(
         self,
-        source: NodeId,
-        destination: NodeId,
+        network: u32,
+        (source, destination): (NodeId, NodeId),
         chance: impl FnOnce() -> (Seed, u64),
     ) -> RouteState {
         let mut start = source * self.nodes + destination;
@@ -181,7 +204,7 @@ impl FirstSteps<'_> {
             let ([first, end], (family, index)) = (*self.first_starts.array(start), chance());
             start = first + family.child(index).below((end - first).into()) as u32;
         }
-        self.starts[start].into()
+        (u32::from(self.starts[start]) + network * self.network_steps).into()
     }
 }
 

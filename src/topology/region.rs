@@ -3,6 +3,9 @@
 //! A region's link ids are its routers' outputs, then the one-way links that come in, then its nodes'
 //! injection links. A link that crosses the border has only one of its ends here, so the two
 //! directions of a two-way link share an id: the sending end of one and the receiving end of the other.
+//!
+//! Where there are several physical networks, a region has its part of each. Its routers, and each of the
+//! three kinds of link, are then those of each network in turn.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -73,6 +76,8 @@ pub(crate) struct Router {
 pub(crate) struct Region {
     pub routers: Members,
     pub nodes: Members,
+    /// The physical networks.
+    pub networks: u32,
     /// By its own id. One more ends the outputs of the last.
     pub own_routers: Arc<[Router]>,
     own_nodes: Arc<[NodeId]>,
@@ -83,15 +88,27 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    /// At most `count` regions. If that is 1, its ids are the topology's.
-    pub fn split(topology: &Topology, count: u32) -> Vec<Self> {
+    /// At most `count` regions of so many physical `networks`. If both are 1, the ids are the topology's.
+    pub fn split(topology: &Topology, count: u32, networks: u32) -> Vec<Self> {
         let of_routers = parts(topology, count);
         let of_node =
             |node| of_routers[topology.entry(node).unwrap_or(topology.exit(node)).router as usize];
         let of_nodes: Vec<_> = (0..topology.nodes()).map(of_node).collect();
         let members = Members::of_each(&of_routers, count).zip(Members::of_each(&of_nodes, count));
         let used = members.filter(|((routers, _), _)| routers.count() > 0);
-        join(used.map(|(routers, nodes)| Self::new(topology, routers, nodes)).collect(), topology)
+        let regions = used.map(|(routers, nodes)| Self::new(topology, routers, nodes)).collect();
+        join(regions, topology).into_iter().map(|it| it.copied(networks)).collect()
+    }
+
+    fn copied(self, networks: u32) -> Self {
+        let (routers, outputs) = (&self.own_routers[..self.routers.count()], self.output_count());
+        let copy = |network| {
+            let first = network * outputs;
+            routers.iter().map(move |it| Router { first_output: first + it.first_output, ..*it })
+        };
+        let end = Router { first_output: networks * outputs, in_topology: RouterId::MAX };
+        let own_routers = (0..networks).flat_map(copy).chain([end]).collect();
+        Self { networks, own_routers, ..self }
     }
 
     fn new(
@@ -106,7 +123,8 @@ impl Region {
         }
         own_routers.push(Router { first_output, in_topology: RouterId::MAX });
         let (own_routers, own_nodes) = (own_routers.into(), node_ids.into());
-        Self { routers, nodes, own_routers, own_nodes, inbound: Vec::new(), neighbours: Vec::new() }
+        let (inbound, neighbours) = Default::default();
+        Self { routers, nodes, networks: 1, own_routers, own_nodes, inbound, neighbours }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -114,16 +132,40 @@ impl Region {
     }
 
     fn output_count(&self) -> u32 {
-        self.own_routers[self.routers.count()].first_output
+        self.own_routers[self.own_routers.len() - 1].first_output
     }
 
     /// One more than its highest link id.
     pub fn link_ids(&self) -> u32 {
-        self.first_injection_link() + self.nodes.count() as u32
+        self.first_injection_link() + self.nodes.count() as u32 * self.networks
     }
 
     pub fn first_injection_link(&self) -> LinkId {
-        self.output_count() + self.inbound.len() as LinkId
+        self.output_count() + self.inbound.len() as LinkId * self.networks
+    }
+
+    /// The physical network that a link is in.
+    fn network_of(&self, id: LinkId) -> u32 {
+        let (first, end) = match (self.output_count(), self.first_injection_link()) {
+            _ if self.networks == 1 => return 0,
+            (outputs, _) if id < outputs => (0, outputs),
+            (outputs, injection) if id < injection => (outputs, injection),
+            (_, injection) => (injection, self.link_ids()),
+        };
+        (id - first) / ((end - first) / self.networks)
+    }
+
+    /// The own id of one of its routers, in the physical network of a link.
+    pub fn router_beside(&self, id: LinkId, router: RouterId) -> RouterId {
+        self.router_in(self.network_of(id), router)
+    }
+
+    fn router_in(&self, network: u32, router: RouterId) -> RouterId {
+        network * self.routers.count() as u32 + self.routers.own_id(router)
+    }
+
+    fn inbound_link(&self, id: LinkId) -> LinkId {
+        self.inbound[(id - self.output_count()) as usize % self.inbound.len()]
     }
 
     /// Whether its nodes also receive from its own routers.
@@ -134,7 +176,9 @@ impl Region {
     /// The topology's link whose sending end has this id.
     pub fn sent_on(&self, topology: &Topology, id: LinkId) -> Option<LinkId> {
         if let Some(node) = id.checked_sub(self.first_injection_link()) {
-            return Some(topology.injection_link(self.own_nodes[node as usize]));
+            return Some(
+                topology.injection_link(self.own_nodes[node as usize % self.own_nodes.len()]),
+            );
         }
         (id < self.output_count()).then(|| {
             let router = self.own_routers[run_with(&self.own_routers, id, |it| it.first_output)];
@@ -147,7 +191,7 @@ impl Region {
         match self.sent_on(topology, id) {
             Some(link) if self.foreign_target(topology, link).is_some() => way_back(topology, link),
             Some(link) => Some(link),
-            None => Some(self.inbound[(id - self.output_count()) as usize]),
+            None => Some(self.inbound_link(id)),
         }
     }
 
@@ -158,18 +202,21 @@ impl Region {
                 let router = self.foreign_target(topology, link)?;
                 let Some(back) = way_back(topology, link) else {
                     let index = index_of(all, router);
-                    let place = all[index].inbound.partition_point(|&it| it < link);
+                    let inbound = &all[index].inbound;
+                    let place = inbound.partition_point(|&it| it < link)
+                        + self.network_of(id) as usize * inbound.len();
                     return Some((index as u32, all[index].output_count() + place as LinkId));
                 };
                 (router, back)
             }
             None => {
-                let link = self.inbound[(id - self.output_count()) as usize];
+                let link = self.inbound_link(id);
                 (topology.origin(link)?.router, link)
             }
         };
         let index = index_of(all, router);
-        let first = all[index].own_routers[all[index].routers.own_id(router) as usize].first_output;
+        let own = all[index].router_in(self.network_of(id), router);
+        let first = all[index].own_routers[own as usize].first_output;
         Some((index as u32, first + link - topology.outputs(router).start))
     }
 

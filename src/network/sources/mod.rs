@@ -10,11 +10,12 @@ use crate::link::medium::Medium;
 use crate::link::wires::Wires;
 use crate::random::Seed;
 use crate::router::buffers::Buffers;
+use crate::router::endpoints::Endpoints;
 use crate::router::hops::{HopId, NO_HOP};
 use crate::router::offer::{Offer, Role};
 use crate::router::packets::PacketId;
 use crate::table::{Records, Table};
-use crate::topology::region::{Members, Region};
+use crate::topology::region::Region;
 use crate::units::{LinkId, NodeId, VcMask};
 
 /// The records of a network of up to this many nodes stay near enough in the cache.
@@ -30,7 +31,7 @@ struct Queue {
     next_vc: u8,
     /// Whether a packet of this queue is waiting for a VC or being sent.
     is_busy: bool,
-    /// In a node's first queue: the class that last sent a flit.
+    /// In an endpoint's first queue: the class that last sent a flit.
     last_class: u8,
 }
 
@@ -38,15 +39,13 @@ struct Queue {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Departure {
     pub packet: PacketId,
-    /// By the region's own id.
-    pub node: u32,
+    pub endpoint: u32,
 }
 
 pub(super) struct Sources {
     seed: Seed,
     first_injection_link: LinkId,
     queues: Table<Queue>,
-    numbering: Numbering,
     are_cached: bool,
     /// Whether a flit may have to wait for another class, or for a slow link.
     shares_links: bool,
@@ -55,7 +54,8 @@ pub(super) struct Sources {
     /// The first packets of their queues, which wait for a VC.
     pub starting: Vec<HopId>,
     pub sending: Vec<Sending>,
-    medium: Option<Medium>,
+    /// A bus for each physical network, or none.
+    media: Vec<Medium>,
     wanting: Vec<NodeId>,
     noteworthy: Vec<u32>,
     announcing: Vec<HopId>,
@@ -64,8 +64,14 @@ pub(super) struct Sources {
 }
 
 impl Sources {
-    pub fn new(spec: &NetworkSpec, region: &Region, wires: &Wires, seed: u64) -> Self {
-        let nodes = region.nodes.count();
+    pub fn new(
+        spec: &NetworkSpec,
+        region: &Region,
+        endpoints: &Endpoints,
+        wires: &Wires,
+        seed: u64,
+    ) -> Self {
+        let medium = |bus| Medium::new(bus, spec.topology.nodes(), Seed::new(seed, "bus"));
         let shares_links = spec.router.classes.count > spec.physical_networks() || wires.is_paced();
         let queue = Queue {
             first: NO_HOP,
@@ -78,20 +84,15 @@ impl Sources {
         Self {
             seed: Seed::new(seed, "routes"),
             first_injection_link: region.first_injection_link(),
-            queues: Table(vec![queue; nodes * spec.router.classes.count as usize]),
-            numbering: Numbering {
-                nodes: region.nodes.clone(),
-                classes: spec.router.classes.count,
-            },
+            queues: Table(vec![queue; endpoints.queues()]),
             are_cached: spec.topology.nodes() <= CACHED_NODES,
             shares_links,
             announces_at_start: !(shares_links || spec.router.announces_tails()),
             starting: Vec::new(),
             sending: Vec::new(),
-            medium: spec
-                .link
-                .bus
-                .map(|bus| Medium::new(bus, spec.topology.nodes(), Seed::new(seed, "bus"))),
+            media: spec.link.bus.map_or(Vec::new(), |bus| {
+                (0..spec.physical_networks()).map(|_| medium(bus)).collect()
+            }),
             wanting: Vec::new(),
             noteworthy: Vec::new(),
             announcing: Vec::new(),
@@ -102,7 +103,7 @@ impl Sources {
     /// Whether no packet is waiting to start.
     #[inline(always)]
     pub fn is_at_rest<const SINGLE: bool>(&self) -> bool {
-        self.starting.is_empty() && (SINGLE || self.medium.is_none())
+        self.starting.is_empty() && (SINGLE || self.media.is_empty())
     }
 
     /// The link, VCs and credits that a packet needs to start.
@@ -112,17 +113,17 @@ impl Sources {
         &Offer { source, class, flits, .. }: &Offer,
         buffers: &Buffers,
     ) -> (LinkId, VcMask, u32) {
-        let link = self.first_injection_link + buffers.own_node(source);
+        let link = self.first_injection_link + buffers.endpoints.of(source, class);
         (link, buffers.settings.classes.own(class), buffers.settings.credits_to_start(flits))
     }
 
     /// Moves on the queues of the packets that have `departed`.
     #[inline(always)]
     pub fn move_on<const SINGLE: bool>(&mut self, buffers: &mut Buffers) {
-        let (numbering, queues) = (&self.numbering, &mut *self.queues);
-        for &Departure { packet, node } in &self.departed {
+        let queues = &mut *self.queues;
+        for &Departure { packet, endpoint } in &self.departed {
             let offer = &buffers.packets[packet].offer;
-            let queue = &mut queues[numbering.at::<SINGLE>(node, offer)];
+            let queue = &mut queues[queue_at::<SINGLE>(&buffers.endpoints, endpoint, offer)];
             queue.is_busy = queue.first != NO_HOP;
             if queue.is_busy {
                 self.starting.push(queue.first);
@@ -142,32 +143,24 @@ impl Sources {
         buffers: &Buffers,
     ) -> impl Iterator<Item = HopId> {
         let some = |id| (id != NO_HOP).then_some(id);
-        let first = self.queues[buffers.queue_of(node, class)].first;
+        let first = self.queues[buffers.endpoints.queue_of(node, class)].first;
         std::iter::successors(some(first), move |&id| some(buffers.hops[id].next))
     }
 }
 
-/// How a region numbers its source queues.
-struct Numbering {
-    nodes: Members,
-    classes: u32,
+/// A packet's queue at its source's `endpoint`. Single flits have one class.
+#[inline(always)]
+fn queue_at<const SINGLE: bool>(endpoints: &Endpoints, endpoint: u32, offer: &Offer) -> u32 {
+    if SINGLE { endpoint } else { endpoints.queue_at(endpoint, offer.class) }
 }
 
-impl Numbering {
-    /// A packet's queue, given an id of its `node`.
-    #[inline(always)]
-    fn at<const SINGLE: bool>(&self, node: u32, offer: &Offer) -> u32 {
-        if SINGLE { node } else { node * self.classes + u32::from(offer.class) }
-    }
-
-    /// The region's own id of a packet's node, and its queue among `all`.
-    #[inline(always)]
-    fn queue<'a, const SINGLE: bool>(
-        &self,
-        offer: &Offer,
-        all: &'a mut Records<Queue>,
-    ) -> (u32, &'a mut Queue) {
-        let node = self.nodes.own_id(offer.source);
-        (node, &mut all[self.at::<SINGLE>(node, offer)])
-    }
+/// That endpoint, and the queue among `all`.
+#[inline(always)]
+fn queue_of<'a, const SINGLE: bool>(
+    endpoints: &Endpoints,
+    offer: &Offer,
+    all: &'a mut Records<Queue>,
+) -> (u32, &'a mut Queue) {
+    let endpoint = endpoints.of(offer.source, if SINGLE { 0 } else { offer.class });
+    (endpoint, &mut all[queue_at::<SINGLE>(endpoints, endpoint, offer)])
 }

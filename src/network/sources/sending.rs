@@ -7,7 +7,6 @@ use crate::link::wires::Wires;
 use crate::router::arbiter::{Arbiters, Bid, priority_after};
 use crate::router::buffers::Buffers;
 use crate::router::hops::{Hop, HopId};
-use crate::router::offer::Offer;
 use crate::table::Picker;
 use crate::units::{Cycle, LinkId};
 
@@ -58,7 +57,7 @@ impl Sources {
         wires: &mut Wires,
     ) -> bool {
         let any_sent = !self.sending.is_empty() && self.send_flits(now, buffers, arbiters, wires);
-        any_sent || self.medium.is_some() && !self.starting.is_empty()
+        any_sent || !(self.media.is_empty() || self.starting.is_empty())
     }
 
     #[inline(always)]
@@ -96,9 +95,11 @@ impl Sources {
             if sending.flits_to_go == 0 {
                 self.sending.swap_remove(index as usize);
                 buffers.demand.complete(to.link);
-                let node = to.link - self.first_injection_link;
-                self.departed.push(Departure { packet: buffers.hops.trail(hop).packet, node });
-                if let Some(medium) = &mut self.medium {
+                let endpoint = to.link - self.first_injection_link;
+                self.departed.push(Departure { packet: buffers.hops.trail(hop).packet, endpoint });
+                if !self.media.is_empty() {
+                    let network = buffers.settings.classes.network_of(buffers.offer(hop).class);
+                    let medium = &mut self.media[network as usize];
                     medium.release(now + wires.period_cycles(to.lane, LinkKind::Injection));
                 }
             }
@@ -119,10 +120,12 @@ impl Sources {
         arbiters: &mut Arbiters,
         wires: &Wires,
     ) {
+        let first_link = self.first_injection_link;
+        let first_queue = |it: &Sending| buffers.endpoints.queue_at(it.to.link - first_link, 0);
         let wins = arbiters.decide(self.sending.iter_mut().enumerate().map(|(index, sending)| {
             sending.allowed_flits = 0;
-            let Offer { source, class, .. } = *buffers.offer(sending.hop);
-            let last_class = self.queues[buffers.queue_of(source, 0)].last_class;
+            let class = buffers.offer(sending.hop).class;
+            let last_class = self.queues[first_queue(sending)].last_class;
             let bid = Bid::new(
                 sending.to.link,
                 priority_after(class.into(), last_class.into()),
@@ -134,8 +137,7 @@ impl Sources {
         for win in wins.map(|win| win) {
             let sending = &mut self.sending[win.bidder as usize];
             sending.allowed_flits = 1;
-            let Offer { source, class, .. } = *buffers.offer(sending.hop);
-            self.queues[buffers.queue_of(source, 0)].last_class = class;
+            self.queues[first_queue(sending)].last_class = buffers.offer(sending.hop).class;
         }
     }
 

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use smallvec::SmallVec;
 
-use super::{Departure, Numbering, Queue, Sending, Sources};
+use super::{Departure, Queue, Sending, Sources, queue_of};
 use crate::link::lane::LaneRef;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
@@ -30,7 +30,6 @@ struct Time {
 struct Launch<'a> {
     now: Cycle,
     seed: Seed,
-    numbering: &'a Numbering,
     first_link: LinkId,
     is_announced: bool,
     /// The credits that any packet needs, if all need the same and may take any VC.
@@ -51,12 +50,11 @@ macro_rules! launch {
             Some(due) => $buffers.arriving.on_wheel(due),
             None => &mut $sources.announcing,
         };
-        let (numbering, settings) = (&$sources.numbering, &$buffers.settings);
-        let is_plain = SINGLE || numbering.classes == 1 && !settings.counts_room();
+        let settings = &$buffers.settings;
+        let is_plain = SINGLE || settings.classes.count == 1 && !settings.counts_room();
         Launch {
             now: $time.now,
             seed: $sources.seed,
-            numbering,
             first_link: $sources.first_injection_link,
             is_announced: SINGLE || $sources.announces_at_start,
             plain_credits: is_plain.then(|| settings.credits_to_start(1)),
@@ -81,7 +79,7 @@ impl Sources {
         wires: &Wires,
         buffers: &mut Buffers,
     ) {
-        let is_bus = !SINGLE && self.medium.is_some();
+        let is_bus = !SINGLE && !self.media.is_empty();
         let time = Time { now, arrival: wires.common_arrival(now + 1, LinkKind::Injection) };
         if !(SINGLE || is_bus || self.starting.is_empty()) {
             self.start_waiting::<SINGLE>(time, 0, buffers);
@@ -90,7 +88,7 @@ impl Sources {
             self.admit::<SINGLE>(time, due, buffers);
         }
         if is_bus {
-            self.start_on_bus(time, buffers);
+            (0..self.media.len()).for_each(|network| self.start_on_bus(time, network, buffers));
         } else if SINGLE && !self.starting.is_empty() {
             self.start_waiting::<SINGLE>(time, 0, buffers);
         }
@@ -110,12 +108,12 @@ impl Sources {
     ) {
         let mut launch = launch!(self, buffers, time, due.len());
         let (queues, packets) = (&mut *self.queues, &mut *buffers.packets.records);
-        let (numbering, is_bus) = (launch.numbering, !SINGLE && self.medium.is_some());
+        let (endpoints, is_bus) = (&buffers.endpoints, !SINGLE && !self.media.is_empty());
         if !self.are_cached {
             due.iter().for_each(|&packet| hint(&packets[packet]));
-            due.iter().for_each(|&it| hint(numbering.nodes.place(packets[it].offer.source)));
+            due.iter().for_each(|&it| hint(endpoints.nodes.place(packets[it].offer.source)));
             due.iter()
-                .for_each(|&it| hint(numbering.queue::<SINGLE>(&packets[it].offer, queues).1));
+                .for_each(|&it| hint(queue_of::<SINGLE>(endpoints, &packets[it].offer, queues).1));
         }
         let (new, hops, trails) = buffers.hops.create(due.len());
         let mut starting = Picker::new(&mut self.starting, due.len());
@@ -127,16 +125,16 @@ impl Sources {
                     *trails.of_mut_hop(id) = Trail { packet, routers: (!SINGLE).into() };
                     let (record, hop) = (&mut packets[packet], &mut hops[id]);
                     hop.flits = record.offer.flits;
-                    let (node, queue) = numbering.queue::<SINGLE>(&record.offer, queues);
+                    let (endpoint, queue) = queue_of::<SINGLE>(endpoints, &record.offer, queues);
                     if std::mem::replace(&mut queue.is_busy, true) {
                         queue.push(id, hops);
                     } else if !is_bus
-                        && let Some(vc) = launch.vc(!SINGLE, &record.offer, node, queue)
+                        && let Some(vc) = launch.vc(!SINGLE, &record.offer, endpoint, queue)
                     {
                         launch.start::<SINGLE>(
                             (id, hop),
                             (packet, record),
-                            (node, queue, vc),
+                            (endpoint, queue, vc),
                             starts,
                         );
                     } else {
@@ -163,11 +161,17 @@ impl Sources {
         let starts = buffers.routes.starts();
         for index in first..starting.len() {
             let (id, packet) = (starting[index], trails.of_hop(starting[index]).packet);
-            let (node, queue) = launch.numbering.queue::<SINGLE>(&packets[packet].offer, queues);
+            let (endpoint, queue) =
+                queue_of::<SINGLE>(&buffers.endpoints, &packets[packet].offer, queues);
             let (record, hop) = (&mut packets[packet], &mut hops[id]);
-            match launch.vc(true, &record.offer, node, queue) {
+            match launch.vc(true, &record.offer, endpoint, queue) {
                 Some(vc) => {
-                    launch.start::<SINGLE>((id, hop), (packet, record), (node, queue, vc), starts);
+                    launch.start::<SINGLE>(
+                        (id, hop),
+                        (packet, record),
+                        (endpoint, queue, vc),
+                        starts,
+                    );
                 }
                 None => (starting[kept], kept) = (id, kept + 1),
             }
@@ -175,20 +179,23 @@ impl Sources {
         self.starting.truncate(kept);
     }
 
-    /// The node that gets the bus starts the packet of its highest class, so replies go first.
+    /// The node that gets the bus of one physical `network` starts the packet of its highest class, so replies go first.
     #[inline(never)]
-    fn start_on_bus(&mut self, time: Time, buffers: &mut Buffers) {
+    fn start_on_bus(&mut self, time: Time, network: usize, buffers: &mut Buffers) {
+        let is_here =
+            |id| buffers.settings.classes.network_of(buffers.offer(id).class) as usize == network;
+        let is_idle = !self.sending.iter().any(|it| is_here(it.hop));
         let mut wanting = std::mem::take(&mut self.wanting);
         let is_open = |id: &HopId| {
             let (link, vcs, credits) = self.needs(buffers.offer(*id), buffers);
-            self.sending.is_empty() && !buffers.with_credits(link, vcs, credits).is_empty()
+            is_idle && is_here(*id) && !buffers.with_credits(link, vcs, credits).is_empty()
         };
         let open: SmallVec<[HopId; 32]> = self.starting.iter().copied().filter(is_open).collect();
         wanting.clear();
         wanting.extend(open.iter().map(|&id| buffers.offer(id).source));
         wanting.sort_unstable();
         wanting.dedup();
-        let sender = self.medium.as_mut().and_then(|medium| medium.grant(time.now, &wanting));
+        let sender = self.media[network].grant(time.now, &wanting);
         self.wanting = wanting;
         let own = open.into_iter().filter(|&id| Some(buffers.offer(id).source) == sender);
         if let Some(id) = own.max_by_key(|&id| buffers.offer(id).class) {
@@ -222,8 +229,8 @@ impl Launch<'_> {
     /// The VC on which the first packet of a `queue` can start. Unless it `searches`, that is the next
     /// in turn or none.
     #[inline(always)]
-    fn vc(&self, searches: bool, offer: &Offer, node: u32, queue: &Queue) -> Option<u32> {
-        let (link, next) = (self.first_link + node, u32::from(queue.next_vc));
+    fn vc(&self, searches: bool, offer: &Offer, endpoint: u32, queue: &Queue) -> Option<u32> {
+        let (link, next) = (self.first_link + endpoint, u32::from(queue.next_vc));
         let credits = self.counts[link * self.settings.vcs + next].credits;
         if self.plain_credits.is_some_and(|needed| credits >= needed) {
             return Some(next);
@@ -238,21 +245,24 @@ impl Launch<'_> {
         &mut self,
         (id, hop): (HopId, &mut Hop),
         (packet, Packet { offer, injected }): (PacketId, &mut Packet),
-        (node, queue, vc): (u32, &mut Queue, u32),
+        (endpoint, queue, vc): (u32, &mut Queue, u32),
         starts: Starts<'_>,
     ) {
-        let (link, vcs) = (self.first_link + node, self.settings.vcs);
-        let (name, started) =
-            (self.numbering.at::<SINGLE>(offer.source, offer), queue.start(vc, vcs));
+        let (link, vcs) = (self.first_link + endpoint, self.settings.vcs);
+        let (classes, class) = (self.settings.classes, if SINGLE { 0 } else { offer.class });
+        let name =
+            if SINGLE { offer.source } else { offer.source * classes.count + u32::from(class) };
+        let started = queue.start(vc, vcs);
         let chance = || (self.seed, u64::from(name) << 32 | u64::from(started));
-        let (state, header_flits) = starts.draw(offer.source, offer.destination, chance);
+        let (state, header_flits) =
+            starts.draw(classes.network_of(class), (offer.source, offer.destination), chance);
         let to = LaneRef { lane: link * vcs + vc, link };
         hop.send_on(to, vc);
         (hop.state, hop.destination, *injected) = (state, offer.destination, self.now);
         self.announcing.keep_if(self.is_announced, id);
         if SINGLE {
             self.counts[to.lane].credits -= 1;
-            self.departed.push(Departure { packet, node });
+            self.departed.push(Departure { packet, endpoint });
         } else {
             hop.flits += header_flits;
             *self.longest_packet_flits = hop.flits.max(*self.longest_packet_flits);
