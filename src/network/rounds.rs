@@ -123,6 +123,21 @@ impl Rounds {
         (states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
         events: &mut Events,
     ) -> u64 {
+        if let [tile] = &mut self.tiles[..] {
+            tile.run(&Round::alone(start..end), (states, feed), &mut self.allocators[0], events);
+            self.flit_hops += std::mem::take(&mut tile.flit_hops);
+            return std::mem::take(&mut tile.moving_cycles);
+        }
+        self.run_tiles((start, end), (states, feed), events)
+    }
+
+    #[inline(never)]
+    fn run_tiles<S: Send>(
+        &mut self,
+        (start, end): (Cycle, Cycle),
+        (states, feed): (&mut [S], &Feed<'_, impl Next<S>>),
+        events: &mut Events,
+    ) -> u64 {
         let is_parallel = self.parallel_flit_hops.is_some_and(|least| self.last_flit_hops >= least);
         let first = self.next_round(start, start, end);
         let has_several = first.cycles.end < end;

@@ -35,6 +35,22 @@ pub(super) struct Round {
     pub is_cold: bool,
 }
 
+impl Round {
+    /// That of a network which is one tile, and so has no mail.
+    #[inline(always)]
+    pub fn alone(cycles: Range<Cycle>) -> Self {
+        let Range { start, end } = cycles;
+        Self {
+            number: 0,
+            cycles,
+            wave_start: start,
+            posted: start,
+            exports: end..end,
+            is_cold: false,
+        }
+    }
+}
+
 /// Aligned so that two threads never write to one cache line.
 #[repr(align(128))]
 pub(super) struct Tile {
@@ -113,7 +129,7 @@ impl Tile {
 
     /// Simulates a round, and delivers what arrives up to its end. `states` are those of the tile's
     /// own nodes, or empty if their packets come from outside.
-    #[inline]
+    #[inline(always)]
     pub fn run<S>(
         &mut self,
         round: &Round,

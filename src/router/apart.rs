@@ -1,30 +1,26 @@
 //! A quick test that a few hops have no rivals, and so need no allocator.
 
 use super::hops::HopId;
+use crate::units::LinkId;
 
 /// More would seldom pass.
 const MOST_HOPS: usize = 10;
 
-/// Whether each of some hops is ready, and it is plain that no two want the same link. `wants` gives a
-/// hop's links, one of each kind, if it is ready. Links are told apart only by their low bits.
+/// Whether each of some hops `is_ready`, and it is plain that no two have the same of any kind of their
+/// `links`. Those are told apart only by their low bits.
 #[inline(always)]
 pub(super) fn are_apart<const KINDS: usize>(
     hops: &[HopId],
-    wants: impl Fn(HopId) -> Option<[u32; KINDS]>,
+    is_ready: impl Fn(HopId) -> bool,
+    links: impl Fn(HopId) -> [LinkId; KINDS],
 ) -> bool {
-    if hops.len() > MOST_HOPS {
-        return false;
-    }
-    let mut wanted = [0_u64; KINDS];
-    for &id in hops {
-        let Some(links) = wants(id) else { return false };
-        for kind in 0..KINDS {
-            let bit = 1_u64.wrapping_shl(links[kind]);
-            if wanted[kind] & bit != 0 {
-                return false;
-            }
-            wanted[kind] |= bit;
-        }
-    }
-    true
+    let mut seen = [0_u64; KINDS];
+    let mut is_new = |links: [LinkId; KINDS]| {
+        (0..KINDS).all(|kind| {
+            let before = seen[kind];
+            seen[kind] |= 1_u64.wrapping_shl(links[kind]);
+            seen[kind] != before
+        })
+    };
+    hops.len() <= MOST_HOPS && hops.iter().all(|&id| is_new(links(id)) && is_ready(id))
 }

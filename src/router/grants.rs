@@ -75,7 +75,7 @@ impl<'a> Grants<'a> {
     /// Whether it is plain that each of some `suitors` has an open VC and no rival.
     #[inline(always)]
     pub fn are_apart(&self, suitors: &[HopId]) -> bool {
-        are_apart(suitors, |id| (!self.open(id).is_empty()).then(|| [self.hops[id].to.link]))
+        are_apart(suitors, |id| !self.open(id).is_empty(), |id| [self.hops[id].to.link])
     }
 
     /// Grants VCs to several such suitors, and lists them.

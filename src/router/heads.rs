@@ -49,16 +49,13 @@ impl Buffers {
     /// Turns the VCs that routes give into those of the packets' classes.
     #[inline(always)]
     fn keep_to_classes(&mut self, heads: &[HopId]) {
-        #[inline(always)]
-        fn place(heads: &[HopId], Buffers { hops, packets, settings, .. }: &mut Buffers) {
+        let (classes, packets) = (self.settings.classes, &*self.packets.records);
+        let (hops, trails) = (&mut *self.hops.records, &*self.hops.trails);
+        if classes.count > 1 {
             for &id in heads {
-                let class = packets[hops.trail(id).packet].offer.class;
-                (hops[id].class, hops[id].vcs) =
-                    (class, settings.classes.place(class, hops[id].vcs));
+                let class = packets[trails.of_hop(id).packet].offer.class;
+                (hops[id].class, hops[id].vcs) = (class, classes.place(class, hops[id].vcs));
             }
-        }
-        if self.settings.classes.count > 1 {
-            place(heads, self);
         }
     }
 

@@ -97,7 +97,7 @@ impl Hop {
 
     #[inline(always)]
     pub fn held_vc(&self) -> u32 {
-        (self.vcs.0 | 1 << (VcMask::CAPACITY - 1)).trailing_zeros()
+        self.vcs.first() % VcMask::CAPACITY
     }
 
     /// Makes it a suitor of a link.

@@ -175,6 +175,9 @@ impl Classes {
             return vcs;
         }
         let own = (vcs & VcMask::all(self.own_vcs)).0 << (u32::from(class) * self.own_vcs);
+        if self.shared_vcs == 0 {
+            return VcMask(own);
+        }
         VcMask(own | (vcs.0 >> self.own_vcs).unbounded_shl(self.count * self.own_vcs))
     }
 }

@@ -79,9 +79,9 @@ impl Switch {
         let fronts = asking.on_wheel(tick + 1 + Tick::from(settings.route_cycles));
         let staying = arrival.map_or(staying, |due| arriving.on_wheel(due));
         let lists = (from, [fronts, staying, leaving]);
-        let wants = |hop: &Hop| hop.has_credit(counts).then_some([hop.from.link, hop.to.link]);
+        let ends = |id: HopId| [hops[id].from.link, hops[id].to.link];
         let (links, mut count) = (&mut *ports.links, connections.len());
-        if are_apart(connections, |id| wants(&hops[id])) {
+        if are_apart(connections, |id| hops[id].has_credit(counts), ends) {
             let tables = Tables { hops, lanes, counts, links, pointers };
             tables.cross_all(connections.iter().copied(), spare_cycles, lists);
         } else {
