@@ -1,8 +1,5 @@
 //! Tells a queue that grows without bound from one that wanders.
 
-/// A trace that can be judged has from this many steps to twice as many.
-const LEAST_STEPS: usize = 32;
-
 /// A quantity that was 0 in cycle 0, sampled at equal steps ever since.
 #[derive(Debug, Clone)]
 pub(crate) struct Trace {
@@ -10,6 +7,9 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
+    /// One that can be judged has from this many steps to twice as many.
+    pub const LEAST_STEPS: usize = 32;
+
     pub fn new() -> Self {
         Self { samples: vec![0.0] }
     }
@@ -17,7 +17,7 @@ impl Trace {
     /// Adds a sample. Returns whether every other one was dropped, which doubles the step.
     pub fn push(&mut self, sample: f64) -> bool {
         self.samples.push(sample);
-        let is_full = self.samples.len() > 2 * LEAST_STEPS;
+        let is_full = self.samples.len() > 2 * Self::LEAST_STEPS;
         if is_full {
             self.samples = self.samples.iter().copied().step_by(2).collect();
         }
@@ -37,7 +37,7 @@ impl Trace {
     /// root of time at most, which brings 29%.
     pub fn growth_score(&self) -> f64 {
         let (steps, rise) = (self.samples.len() - 1, self.latest());
-        if steps < LEAST_STEPS || rise - self.samples[steps / 2] <= rise / 3.0 {
+        if steps < Self::LEAST_STEPS || rise - self.samples[steps / 2] <= rise / 3.0 {
             return 0.0;
         }
         let drift = rise / steps as f64;

@@ -94,7 +94,7 @@ struct Controller<'a, 'b> {
 impl<'a, 'b> Controller<'a, 'b> {
     fn new(meter: &'a mut Meter<'b>, settings: RunSettings, is_probe: bool) -> Self {
         let senders = meter.senders();
-        let queues = Queues::new(&meter.scenario.network);
+        let queues = Queues::new(meter.scenario);
         Self { meter, settings, queues, is_flowing: true, cohort_cycle: 0, is_probe, senders }
     }
 

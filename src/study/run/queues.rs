@@ -1,12 +1,16 @@
 //! Watches the queues of a run for growth without bound.
 
+use std::ops::RangeInclusive;
+
 use super::meter::Meter;
 use crate::measure::{Tally, Trace};
 use crate::network::NetworkSpec;
 use crate::router::Switching;
+use crate::study::Scenario;
 use crate::units::Cycle;
 
-const FIRST_STEP_CYCLES: Cycle = 4;
+/// A sample ends a wave of the tiles, so the first step is as long as a wave where that loses nothing.
+const FIRST_STEP_CYCLES: RangeInclusive<Cycle> = 4..=32;
 /// A source is not behind until about this many of its packets wait,
 const LEAST_WAITING_PACKETS: f64 = 30.0;
 /// and the oldest has waited for this many unloaded latencies.
@@ -36,6 +40,8 @@ pub(in crate::study) fn longest_hop_cycles(spec: &NetworkSpec) -> Cycle {
 pub(super) struct Queues {
     pub next_sample: Cycle,
     step_cycles: Cycle,
+    /// The wait behind [`LEAST_WAITING_PACKETS`].
+    backlog_cycles: f64,
     longest_hop_cycles: f64,
     /// The wait of the oldest packet at any source, so that one starved flow is enough.
     longest_wait: Trace,
@@ -46,11 +52,18 @@ pub(super) struct Queues {
 }
 
 impl Queues {
-    pub fn new(spec: &NetworkSpec) -> Self {
+    pub fn new(Scenario { network, workload, .. }: &Scenario) -> Self {
+        let gap_cycles = workload.mean_packet_flits() / workload.load().unwrap_or(0.0);
+        let backlog_cycles = LEAST_WAITING_PACKETS * gap_cycles;
+        // No trace is judged sooner than that, and by then it would have dropped shorter steps.
+        let longest = (backlog_cycles / Trace::LEAST_STEPS as f64) as Cycle;
+        let step_cycles =
+            1 << longest.clamp(*FIRST_STEP_CYCLES.start(), *FIRST_STEP_CYCLES.end()).ilog2();
         Self {
-            next_sample: FIRST_STEP_CYCLES,
-            step_cycles: FIRST_STEP_CYCLES,
-            longest_hop_cycles: longest_hop_cycles(spec) as f64,
+            next_sample: step_cycles,
+            step_cycles,
+            backlog_cycles,
+            longest_hop_cycles: longest_hop_cycles(network) as f64,
             longest_wait: Trace::new(),
             latency: Trace::new(),
             total: Tally::default(),
@@ -93,10 +106,8 @@ impl Queues {
             return 0.0;
         }
         let unloaded = self.unloaded_cycles(meter);
-        let gap_cycles = workload.mean_packet_flits() / workload.load().unwrap_or(0.0);
-        let backlog = LEAST_WAITING_PACKETS * gap_cycles;
         let score = |trace: &Trace, latencies: f64| {
-            if trace.latest() < backlog.max(latencies * unloaded) {
+            if trace.latest() < self.backlog_cycles.max(latencies * unloaded) {
                 0.0
             } else {
                 trace.growth_score()
