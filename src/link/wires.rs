@@ -6,7 +6,7 @@ use super::sorter::Sorter;
 use super::timing::{LinkKind, Timing};
 use super::{LinkSettings, Pipeline};
 use crate::calendar::Calendar;
-use crate::table::{Table, pick, split};
+use crate::table::{Table, pick};
 use crate::topology::region::Region;
 use crate::topology::{LinkTiming, Topology};
 use crate::units::{Cycle, LinkId};
@@ -24,6 +24,13 @@ pub(crate) struct Departure {
     pub now: Cycle,
     pub flits: Cycle,
     pub credits: Cycle,
+}
+
+/// Where the lanes that have just been left are listed, for their credits.
+pub(crate) struct CreditLists<'a> {
+    pub all: &'a mut Vec<LaneId>,
+    /// If the injection links' are due in another cycle, their first lane and their list.
+    pub injection: Option<(LaneId, &'a mut Vec<LaneId>)>,
 }
 
 /// One lane of a network whose links must be followed one by one.
@@ -337,25 +344,31 @@ impl Wires {
         self.send_unlike_credits(sent, lanes);
     }
 
-    /// Where to list the credits that routers send in one cycle, if they are all due at once. The wheel
-    /// must cover the longest link.
+    /// Where to list the lanes whose credits routers send in one cycle. The wheel must cover the longest
+    /// link. If each lane has its own delay they are listed `aside`, and must then be [sent](Self::send_own_credits).
     #[inline(always)]
-    pub fn common_credits(&mut self, sent: Cycle) -> Option<&mut Vec<LaneId>> {
+    pub fn credit_lists<'a>(
+        &'a mut self,
+        sent: Cycle,
+        aside: &'a mut Vec<LaneId>,
+    ) -> CreditLists<'a> {
         let [inner, injection, _] = self.usual.map(|it| sent + Cycle::from(it.credit_cycles));
-        (self.wires.0.is_empty() && inner == injection).then(|| self.credits.on_wheel(inner))
+        if !self.wires.0.is_empty() {
+            CreditLists { all: aside, injection: None }
+        } else if inner == injection {
+            CreditLists { all: self.credits.on_wheel(inner), injection: None }
+        } else {
+            let [all, injection] = self.credits.two_on_wheel([inner, injection]);
+            CreditLists { all, injection: Some((self.first_injection_lane, injection)) }
+        }
     }
 
-    /// Sends them where they are not, and empties the list.
+    /// Sends a credit for each of some `lanes` that have their own delays, and empties the list.
     #[inline(always)]
-    pub fn send_near_credits(&mut self, sent: Cycle, lanes: &mut Vec<LaneId>) {
-        let due = |timing: Timing| sent + Cycle::from(timing.credit_cycles);
-        if self.wires.0.is_empty() {
-            let lists = self.credits.two_on_wheel([self.usual[0], self.usual[1]].map(due));
-            split(lanes.iter().copied(), lists, |lane| lane >= self.first_injection_lane);
-        } else {
-            let wires = &*self.wires;
-            self.credits.push_all_near(lanes.iter().map(|&lane| (due(wires[lane].timing), lane)));
-        }
+    pub fn send_own_credits(&mut self, sent: Cycle, lanes: &mut Vec<LaneId>) {
+        let wires = &*self.wires;
+        let dated = |&lane: &LaneId| (sent + Cycle::from(wires[lane].timing.credit_cycles), lane);
+        self.credits.push_all_near(lanes.iter().map(dated));
         lanes.clear();
     }
 

@@ -93,11 +93,11 @@ impl Stages {
         let Self { buffers, wires, switch, sinks, moved_from, staying, leaving, .. } = self;
         let (arrival, left_before) = (wires.common_arrival(sent, LinkKind::Inner), leaving.len());
         let spare_cycles = sinks.cycles_to_spare(sent, wires);
-        let from = wires.common_credits(credit_sent).unwrap_or(moved_from);
-        let crossed = Crossed { from, arrival, staying, leaving, spare_cycles };
+        let credits = wires.credit_lists(credit_sent, moved_from);
+        let crossed = Crossed { credits, arrival, staying, leaving, spare_cycles };
         let count = switch.cross_rivals(now, buffers, allocator, crossed);
         if !moved_from.is_empty() {
-            wires.send_near_credits(credit_sent, moved_from);
+            wires.send_own_credits(credit_sent, moved_from);
         }
         if arrival.is_none() {
             buffers.expect_single_flits(staying, wires, sent);
@@ -116,8 +116,9 @@ impl Stages {
     fn eject(&mut self, sent: Cycle, first: usize) {
         let Self { buffers, wires, sinks, leaving, .. } = self;
         if !wires.nodes_keep_up() {
-            let lanes = leaving[first..].iter().map(|&id| buffers.hops[id].to.lane);
-            lanes.for_each(|lane| wires.send_node_credit(sent, lane));
+            for &id in &leaving[first..] {
+                wires.send_node_credit(sent, buffers.hops[id].to.lane);
+            }
         }
         if sinks.cycles_to_spare(sent, wires) == Sinks::TOO_LATE {
             self.deliver_late(sent, first);

@@ -161,6 +161,7 @@ impl Buffers {
             body(it)
         }
         match self.settings.vcs {
+            1 => with::<1, R>(self, body),
             2 => with::<2, R>(self, body),
             3 => with::<3, R>(self, body),
             4 => with::<4, R>(self, body),

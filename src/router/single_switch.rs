@@ -14,6 +14,7 @@ use super::ports::Link;
 use super::queueing::leave;
 use super::switch::Switch;
 use crate::link::lane::LaneId;
+use crate::link::wires::CreditLists;
 use crate::table::{Picker, Records, pick, push_if};
 use crate::units::Cycle;
 
@@ -28,8 +29,7 @@ struct Tables<'a> {
 
 /// Where a tick's winners are listed.
 pub(crate) struct Crossed<'a> {
-    /// The lanes that they have left.
-    pub from: &'a mut Vec<LaneId>,
+    pub credits: CreditLists<'a>,
     /// When those that go on to a router of this region are there. If that differs, they are `staying`.
     pub arrival: Option<Cycle>,
     pub staying: &'a mut Vec<HopId>,
@@ -71,14 +71,14 @@ impl Switch {
         tick: Tick,
         buffers: &mut Buffers,
         allocator: &mut Allocator,
-        Crossed { from, arrival, staying, leaving, spare_cycles }: Crossed<'_>,
+        Crossed { credits, arrival, staying, leaving, spare_cycles }: Crossed<'_>,
     ) -> usize {
         let Buffers { hops, lanes, counts, ports, asking, arriving, settings, .. } = buffers;
         let (hops, counts, pointers) = (&mut *hops.records, &mut **counts, &mut *self.pointers);
         let connections = self.forming.on_wheel(tick);
         let fronts = asking.on_wheel(tick + 1 + Tick::from(settings.route_cycles));
         let staying = arrival.map_or(staying, |due| arriving.on_wheel(due));
-        let lists = (from, [fronts, staying, leaving]);
+        let lists = (credits, [fronts, staying, leaving]);
         let ends = |id: HopId| [hops[id].from.link, hops[id].to.link];
         let (links, mut count) = (&mut *ports.links, connections.len());
         if are_apart(connections, |id| hops[id].has_credit(counts), ends) {
@@ -116,19 +116,37 @@ impl Tables<'_> {
 
     #[inline(always)]
     fn cross_all(
+        self,
+        winners: impl ExactSizeIterator<Item = HopId>,
+        spare_cycles: u32,
+        (credits, lists): (CreditLists<'_>, [&mut Vec<HopId>; 3]),
+    ) {
+        let mut all = Picker::new(credits.all, winners.len());
+        let Some((first, injection)) = credits.injection else {
+            return self.cross_each(winners, spare_cycles, lists, |lane| all.push(lane));
+        };
+        let mut injection = Picker::new(injection, winners.len());
+        self.cross_each(winners, spare_cycles, lists, |lane| {
+            all.keep_if(lane < first, lane);
+            injection.keep_if(lane >= first, lane);
+        });
+    }
+
+    #[inline(always)]
+    fn cross_each(
         mut self,
         winners: impl ExactSizeIterator<Item = HopId>,
         spare_cycles: u32,
-        (from, [fronts, staying, leaving]): (&mut Vec<LaneId>, [&mut Vec<HopId>; 3]),
+        [fronts, staying, leaving]: [&mut Vec<HopId>; 3],
+        mut send_credit: impl FnMut(LaneId),
     ) {
-        let mut from = Picker::new(from, winners.len());
         let mut fronts = Picker::new(fronts, winners.len());
         let mut staying = Picker::new(staying, winners.len());
         let mut leaving = Picker::new(leaving, winners.len());
         for id in winners {
             let ((lane, front), leaves) = (self.cross(id), self.hops[id].onward.leaves);
             self.hops[id].end_flit = spare_cycles;
-            from.push(lane);
+            send_credit(lane);
             fronts.keep_if(front != NO_HOP, front);
             staying.keep_if(!leaves, id);
             leaving.keep_if(leaves, id);

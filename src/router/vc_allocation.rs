@@ -97,14 +97,23 @@ impl VcAllocation {
     ) {
         let before = granted.len();
         self.asked.clear();
-        self.asked.extend(suitors.iter().map(|&id| {
-            let open = buffers.hops[id].suitor().open_vcs(buffers);
-            std::mem::replace(&mut buffers.hops[id].vcs, open)
-        }));
+        let asked = &mut self.asked;
+        buffers.unrolled(
+            #[inline(always)]
+            move |buffers| {
+                let mut asked = Picker::new(asked, suitors.len());
+                for &id in suitors {
+                    let open = buffers.hops[id].suitor().open_vcs(buffers);
+                    asked.push(std::mem::replace(&mut buffers.hops[id].vcs, open));
+                }
+            },
+        );
         self.allocate_free::<false>((tick, suitors), buffers, allocator, [&mut *granted, losers]);
-        for (&id, &asked) in suitors.iter().zip(&self.asked) {
-            let hop = &mut buffers.hops[id];
-            hop.vcs = select_unpredictable(hop.lacks_vc(), asked, hop.vcs);
+        if granted.len() - before < suitors.len() {
+            let hops = &mut *buffers.hops.records;
+            for (&id, &asked) in suitors.iter().zip(&self.asked) {
+                hops[id].vcs = select_unpredictable(hops[id].lacks_vc(), asked, hops[id].vcs);
+            }
         }
         if buffers.has_finite_queues() {
             granted[before..].iter().for_each(|&id| buffers.take_receive_place(id));
