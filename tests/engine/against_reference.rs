@@ -228,6 +228,14 @@ fn with_single_flits() {
     }
 }
 
+/// iSLIP takes a link's VCs eight at a time, and some loops are compiled for eight.
+#[test]
+fn with_many_vcs() {
+    let counts = select(&[8, 9, 16, 27, 64][..]);
+    let extra = counts.prop_map(|vcs| format!("router.vcs={vcs} router.allocator=islip"));
+    proptest!(seeded(80), |(arguments in networks(extra), seed: u64, most_flits in 1..4_u32)| compare(&arguments, seed, (400, most_flits)));
+}
+
 /// So many connections at once make the switch work group by group.
 #[test]
 fn on_a_large_network() {

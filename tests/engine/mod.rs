@@ -7,5 +7,6 @@ mod memory;
 mod misuse;
 mod options;
 mod reference;
+mod separate_networks;
 mod tiles;
 mod zero_load;

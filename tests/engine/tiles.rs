@@ -10,6 +10,8 @@ use crate::common::{flitsim_in, scenario};
 const WORKLOADS: &[&str] = &[
     "workload.load=0.3",
     "workload.load=0.3 workload.packet_flits=1 router.allocator=islip link.credit_cycles=1",
+    "workload.load=0.2 workload.packet_flits=1 router.wait_for_tail_credit=true router.vcs=4",
+    "topology.size=4x4 workload.load=0.05 workload.packet_flits=1 link.endpoint_cycles=70",
     "workload.load=0.0005 link.cycles=40",
     "workload.load=0.6 workload.packet_flits=1,9 routing.algorithm=adaptive link.cycles=3",
     "topology.kind=torus topology.one_way=true workload.message_bytes=300 link.flit_bits=64 router.buffer_flits=40",
@@ -22,6 +24,8 @@ const WORKLOADS: &[&str] = &[
     "topology.failed_routers=9,40 router.vcs=4",
     "workload.kind=request-reply router.classes=2 endpoint.queue_packets=2",
     "workload.kind=request-reply router.classes=2 router.separate_networks=true",
+    "workload.kind=request-reply router.classes=2 router.separate_networks=true topology.kind=butterfly \
+     topology.radix=2 topology.stages=4 endpoint.send_cycles=2",
     "workload.kind=ghs routing.algorithm=adaptive",
     "workload.kind=async-bfs workload.load=0.1",
     "workload.kind=load-sharing workload.tasks=400 workload.service_cycles=100",

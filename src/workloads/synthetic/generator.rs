@@ -408,3 +408,32 @@ fn read_weights(
         lengths.iter().zip(&weights).map(|(&length, weight)| f64::from(length) * weight).sum();
     Ok((Some(index), flits / weights.iter().sum::<f64>()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::network::NetworkSpec;
+
+    #[test]
+    fn the_quick_way_draws_the_same_packets() {
+        let generator = |arguments| {
+            let mut settings = Settings::from_arguments(arguments).unwrap();
+            let network = NetworkSpec::from_settings(&mut settings).unwrap();
+            Generator::from_settings(&mut settings, Context { network: &network, seed: 1 }).unwrap()
+        };
+        let plain = generator("topology.size=5x3 workload.load=0.3");
+        let (even, mut streams) = (plain.even().unwrap(), [plain.streams(7), plain.streams(7)]);
+        for node in (0..15).cycle().take(3000) {
+            let [one, other] = streams.each_mut().map(|it| &mut it[node as usize]);
+            assert_eq!(even.next(node, one), plain.next(node, other));
+        }
+        for arguments in [
+            "workload.pattern=tornado",
+            "workload.packet_flits=1,5",
+            "workload.injection=on-off",
+            "topology.failed_routers=9",
+        ] {
+            assert!(generator(arguments).even().is_none(), "{arguments}");
+        }
+    }
+}
