@@ -221,10 +221,23 @@ impl Network {
     /// Simulates the current cycle, and moves on to the next in which anything can happen, but not
     /// past `limit`. Time always moves by at least one cycle.
     pub fn advance(&mut self, limit: Cycle, events: &mut Events) {
-        let never = Feed { next: |(): &mut (), departed: &Offer| *departed, damaged: None };
-        self.simulate(self.now + 1, limit, (&mut [], &never), events);
+        self.advance_unfed(self.now + 1, limit, events);
         events.deliveries.sort_unstable_by_key(|it| (it.offer.destination, it.offer.class));
         events.departures.sort_unstable_by_key(|it| (it.source, it.class));
+    }
+
+    /// The same through the cycles before `end`, which is at most the [end of a wave](Self::wave_end). The
+    /// events come in no order.
+    #[inline]
+    pub(crate) fn advance_unfed(&mut self, end: Cycle, limit: Cycle, events: &mut Events) {
+        let never = Feed { next: |(): &mut (), departed: &Offer| *departed, damaged: None };
+        self.simulate(end, limit, (&mut [], &never), events);
+    }
+
+    /// The cycle up to which it can run at one go, but not past `limit`. Waves end at multiples of their
+    /// length, so that they meet a deadlock check's cycles.
+    pub(crate) fn wave_end(&self, limit: Cycle) -> Cycle {
+        limit.clamp(self.now + 1, (self.now | (self.rounds.wave_cycles - 1)) + 1)
     }
 
     /// As [`advance`](Self::advance), for nodes that offer their next packet whenever their last has
@@ -243,12 +256,10 @@ impl Network {
         events: &mut Events,
     ) {
         assert_eq!(states.len(), self.limits.nodes as usize, "each node needs a state");
-        // Waves end at multiples of their length, so that they meet a deadlock check's cycles.
-        let end = limit.clamp(self.now + 1, (self.now | (self.rounds.wave_cycles - 1)) + 1);
         let before = self.fed().packets;
         let damaged = self.damaged.clone();
         let feed = Feed { next, damaged: damaged.as_deref() };
-        self.simulate(end, limit, (states, &feed), events);
+        self.simulate(self.wave_end(limit), limit, (states, &feed), events);
         self.packets_held = self.packets_held.wrapping_add((self.fed().packets - before) as usize);
     }
 

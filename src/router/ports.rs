@@ -78,7 +78,7 @@ impl Ports {
         Records::of(&self.routers)[self.links[input].target].first_output
     }
 
-    /// The first output of the router to which a link leads, or 0 if it leads to a node.
+    /// The same for any link, or 0 if it leads to a node.
     pub fn first_output_after(&self, link: &Link) -> LinkId {
         if link.ejects() { 0 } else { Records::of(&self.routers)[link.target].first_output }
     }

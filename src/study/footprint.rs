@@ -29,9 +29,9 @@ pub(super) fn distance(spec: &NetworkSpec) -> f64 {
     spec.topology.shape().closed_form().mean_distance.unwrap_or(USUAL_DISTANCE)
 }
 
-/// The flit-hops that endless traffic makes in a cycle, if the network carries it all.
+/// The flit-hops that a workload makes in a cycle, if the network carries it all.
 pub(super) fn flit_hops_per_cycle(spec: &NetworkSpec, workload: &dyn Workload) -> Option<f64> {
-    let offered = workload.load()? * f64::from(spec.topology.nodes()) * (distance(spec) + 1.0);
+    let offered = workload.flits_per_cycle(spec.topology.nodes())? * (distance(spec) + 1.0);
     Some(offered.min(spec.topology.link_ids().into()))
 }
 

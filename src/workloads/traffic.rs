@@ -56,7 +56,13 @@ pub trait Workload: Send + Sync {
         None
     }
 
-    /// Whether most links are idle at most times, in a workload without a load. No result depends on it.
+    /// Roughly the flits that all of so many `nodes` create in a cycle while they are busy, if that is
+    /// known beforehand. It decides on tiles and threads, and no result depends on it.
+    fn flits_per_cycle(&self, nodes: u32) -> Option<f64> {
+        Some(self.load()? * f64::from(nodes))
+    }
+
+    /// Whether most links are idle at most times, where that is not known. No result depends on it.
     fn is_sparse(&self) -> bool {
         false
     }

@@ -179,7 +179,8 @@ impl Sources {
         self.starting.truncate(kept);
     }
 
-    /// The node that gets the bus of one physical `network` starts the packet of its highest class, so replies go first.
+    /// The node that gets the bus of one physical `network` starts the packet of its highest class, so
+    /// replies go first.
     #[inline(never)]
     fn start_on_bus(&mut self, time: Time, network: usize, buffers: &mut Buffers) {
         let is_here =

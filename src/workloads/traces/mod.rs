@@ -103,6 +103,15 @@ impl Workload for Trace {
         })
     }
 
+    fn has_single_flits(&self) -> bool {
+        self.survey.has_single_flits()
+    }
+
+    fn flits_per_cycle(&self, _nodes: u32) -> Option<f64> {
+        let Survey { flits, busy_cycles, .. } = self.survey;
+        (flits > 0 && !self.obeys_dependences).then(|| flits as f64 / busy_cycles as f64)
+    }
+
     fn total_packets(&self) -> Option<u64> {
         Some(self.survey.packets)
     }

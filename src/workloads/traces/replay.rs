@@ -21,6 +21,7 @@ pub struct Replay<R> {
     packets: u64,
     unread: u64,
     disorder_cycles: Cycle,
+    has_single_flits: bool,
     /// No unread row has an earlier cycle.
     horizon: Cycle,
     /// Absent if no row waits for another.
@@ -93,6 +94,7 @@ impl<R: Rows> Replay<R> {
             packets: survey.packets,
             unread: survey.packets,
             disorder_cycles: survey.disorder_cycles,
+            has_single_flits: survey.has_single_flits(),
             horizon: 0,
             dependences: obeys_dependences.then(|| Dependences::new(&survey.named_early)),
             due: Agenda { calendar: Calendar::new(usual_cycles), first: Cycle::MAX },
@@ -102,10 +104,23 @@ impl<R: Rows> Replay<R> {
         }
     }
 
+    /// Offers the packets that are created in a `cycle`.
+    #[inline(never)]
+    fn offer(&mut self, cycle: Cycle, network: &mut Network) -> Result<()> {
+        self.read(cycle)?;
+        self.due.take(cycle, |offer| {
+            self.offered.add(offer.flits);
+            network.offer(offer);
+        });
+        Ok(())
+    }
+
     /// Reads every row whose cycle may have come.
     fn read(&mut self, now: Cycle) -> Result<()> {
         while self.horizon <= now {
-            let row = self.rows.next_row()?.filter(|row| row.offer.created >= self.horizon);
+            let row = self.rows.next_row()?.filter(|Row { offer, .. }| {
+                offer.created >= self.horizon && (offer.flits == 1 || !self.has_single_flits)
+            });
             let Some(row) = row else {
                 let remedy = "leave the file alone during the run, and write results elsewhere";
                 let error = Error::new("the trace changed after it was checked", remedy);
@@ -131,21 +146,33 @@ impl<R: Rows> Replay<R> {
 impl<R: Rows> Traffic for Replay<R> {
     fn act(&mut self, events: &Events, network: &mut Network) -> Result<()> {
         let now = network.now();
-        if !events.deliveries.is_empty() {
-            self.last_delivery = now;
-        }
+        let delivered = events.deliveries.iter().map(|it| it.delivered);
+        self.last_delivery = delivered.fold(self.last_delivery, Cycle::max);
         if let Some(dependences) = &mut self.dependences {
             for delivery in &events.deliveries {
                 dependences.deliver(delivery.offer.id, |row| self.due.add(&row, now));
             }
         }
-        self.read(now)?;
         self.before = (now, self.offered);
-        self.due.take(now, |offer| {
-            self.offered.add(offer.flits);
-            network.offer(offer);
-        });
-        Ok(())
+        self.offer(now, network)
+    }
+
+    /// Packets that wait for no other are offered a whole wave ahead.
+    fn step(&mut self, limit: Cycle, events: &mut Events, network: &mut Network) -> Result<()> {
+        if self.dependences.is_some() {
+            network.advance(self.next_wake(limit), events);
+            return self.act(events, network);
+        }
+        let end = network.wave_end(limit);
+        while let cycle = self.next_wake(end)
+            && cycle < end
+        {
+            self.offer(cycle, network)?;
+        }
+        // The run must end with its last delivery, and not with a wave.
+        let end = if self.next_wake(Cycle::MAX) == Cycle::MAX { network.now() + 1 } else { end };
+        network.advance_unfed(end, self.next_wake(limit), events);
+        self.act(events, network)
     }
 
     fn next_wake(&self, limit: Cycle) -> Cycle {

@@ -16,6 +16,9 @@ const MOST_LISTED_IDS: usize = 8;
 #[derive(Default)]
 pub struct Survey {
     pub packets: u64,
+    /// Their flits, and roughly the cycles in which any is created. Both are 0 if that is not known.
+    pub flits: u64,
+    pub busy_cycles: u64,
     /// Whether any row may wait for another.
     pub has_dependences: bool,
     /// The most by which a row's cycle is below that of a row above it: 0 in a sorted trace.
@@ -39,6 +42,10 @@ impl Survey {
             refuse_circle(trace.rows()?, &survey.named_early)?;
         }
         Ok(survey)
+    }
+
+    pub fn has_single_flits(&self) -> bool {
+        self.flits == self.packets
     }
 
     /// Rising ids that nothing names need no memory. Gives up on any other trace.
@@ -82,6 +89,8 @@ impl Survey {
     }
 
     fn count(&mut self, row: &Row, latest: &mut Cycle) {
+        self.busy_cycles += u64::from(row.offer.created > *latest || self.packets == 0);
+        self.flits += u64::from(row.offer.flits);
         *latest = row.offer.created.max(*latest);
         self.disorder_cycles = self.disorder_cycles.max(*latest - row.offer.created);
         self.has_dependences |= !row.after.is_empty();
