@@ -6,6 +6,7 @@
 mod common;
 mod imported;
 mod peers;
+mod replays;
 mod scale;
 
 use std::path::{Path, PathBuf};
@@ -61,7 +62,6 @@ const JOBS: &[(&str, &str)] = &[
         "320,000 packets, written as a trace",
         "run workload.load=0.25 run.warmup_cycles=0 run.measure_cycles=100000 --packets packets.csv",
     ),
-    ("the replay of that trace", "run workload.kind=trace workload.file=packets.csv"),
     (
         "a run of a 64×64 mesh with its report",
         "run topology.size=64x64 workload.load=0.03 run.warmup_cycles=500 run.measure_cycles=1000 --report",
@@ -102,6 +102,7 @@ enum Part {
     Sizes,
     Measures,
     Jobs,
+    Replays,
     Imported,
 }
 
@@ -120,6 +121,7 @@ fn main() {
             Part::Sizes => args.sizes(folder.path()),
             Part::Measures => args.measures(folder.path()),
             Part::Jobs => args.jobs(folder.path()),
+            Part::Replays => args.replays(folder.path()),
             Part::Imported => {
                 let Some(files) = &args.booksim_files else { continue };
                 println!("{}", args.imported(files).to_markdown());

@@ -82,6 +82,51 @@ fn a_sorted_trace_is_read_as_it_runs() {
 }
 
 #[test]
+fn a_trace_of_single_flits_may_not_gain_a_longer_packet() {
+    let trace = |last| "0,0,1,1\n".to_owned() + &"9,0,1,1\n".repeat(200_000) + last;
+    let (scenario, folder) = load(trace("9,0,1,1\n"), "");
+    let mut simulation = start(&scenario.unwrap());
+    std::fs::write(folder.path().join("trace.csv"), trace("9,0,1,2\n")).unwrap();
+    let error = simulation.run_until(100, |_| {}).unwrap_err();
+    assert!(error.to_string().contains("changed after it was checked"), "{error}");
+}
+
+#[test]
+fn a_replay_in_waves_is_the_same_as_one_cycle_by_cycle() {
+    for most_flits in [1, 6] {
+        let packet = |id: u64| Offer {
+            id,
+            created: id / 4 + id / 500 * 333,
+            source: (id * id % 61) as u32,
+            destination: (id * 7 % 64) as u32,
+            flits: 1 + id as u32 % most_flits,
+            ..Offer::default()
+        };
+        let offers: Vec<_> = (0..3000).map(packet).collect();
+        let row =
+            |it: &Offer| format!("{},{},{},{}\n", it.created, it.source, it.destination, it.flits);
+        let trace: String = offers.iter().map(row).collect();
+        let expected = deliver(&scenario("").network, 1, &offers).unwrap();
+        assert!(replay(&trace, "") == expected);
+        let (scenario, _folder) = load(&trace, "");
+        let mut simulation = start(&scenario.unwrap());
+        simulation.run_until(1 << 60, |_| {}).unwrap();
+        assert_eq!(Some(simulation.network.now()), expected.iter().map(|it| it.delivered).max());
+    }
+}
+
+#[test]
+fn a_large_network_is_cut_for_the_cache_only_if_its_trace_is_busy() {
+    let tiles = |packets_per_cycle: u32| {
+        let row = |id| format!("{},{id},0,5\n", id / packets_per_cycle * 1000);
+        let (scenario, _folder) =
+            load((0..4000).map(row).collect::<String>(), "topology.size=32x32x16");
+        start(&scenario.unwrap()).network.tiles()
+    };
+    assert_eq!([200, 2].map(tiles), [16, 1]);
+}
+
+#[test]
 fn a_packet_log_replays_to_the_same_deliveries() {
     let synthetic = scenario("topology.size=4x4 workload.load=0.4");
     let mut first = Vec::new();
