@@ -46,8 +46,8 @@ struct View<'a> {
 /// The blocked packets of every tile. Separate physical networks use different VCs, so a channel is in one.
 pub(super) fn blocked(rounds: &Rounds) -> Vec<Blocked> {
     let (mut credits_in_flight, exported_until) = (FxHashMap::default(), rounds.exported_until);
-    let tiles = rounds.tiles.iter().map(|tile| &tile.engine.stages).enumerate();
-    for (index, stages) in tiles.clone() {
+    let tiles = rounds.tiles.iter().map(|tile| &tile.engine.stages);
+    for (index, stages) in tiles.clone().enumerate() {
         let lane_ref = |lane| LaneRef { lane, link: lane / stages.buffers.settings.vcs };
         let in_calendar =
             stages.wires.credits_in_flight().map(|(due, lane)| match due < exported_until {
@@ -59,7 +59,7 @@ pub(super) fn blocked(rounds: &Rounds) -> Vec<Blocked> {
             *credits_in_flight.entry(channel).or_default() += 1;
         }
     }
-    tiles.flat_map(|(_, stages)| blocked_in(&View::new(stages, &credits_in_flight))).collect()
+    tiles.flat_map(|stages| blocked_in(&View::new(stages, &credits_in_flight))).collect()
 }
 
 fn blocked_in(view: &View<'_>) -> Vec<Blocked> {

@@ -38,6 +38,8 @@ impl Observer for Collector {
 fn observe(arguments: &str) -> Observed {
     let (scenario, mut collector) = (scenario(arguments), Collector(Vec::new()));
     let result = run_observed(&scenario, &mut collector).unwrap();
+    // An observer sees them in no particular order.
+    collector.0.sort_by_key(|it| (it.delivered, it.offer.destination, it.offer.class));
     Observed { scenario, result, deliveries: collector.0, _folder: None }
 }
 
