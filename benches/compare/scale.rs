@@ -1,5 +1,6 @@
 //! What threads gain, and what size costs.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -29,18 +30,21 @@ const THREADED: &[(&str, &str, Option<u32>)] = &[
     ("GHS on a 128×128 torus", "topology.kind=torus topology.size=128x128 workload.kind=ghs", None),
 ];
 
-const MILLION: &str = "32x32x32x32";
-
 /// Tori whose routers have about as much to do: size, load, and enough cycles to fill the network.
 const SIZES: &[(&str, f64, u32)] = &[
-    ("32x32", 0.08, 20_000),
+    ("32x32", 0.08, 50_000),
     ("16x16x16x16", 0.08, 512),
     ("256x256", 0.01, 1024),
-    (MILLION, 0.04, 256),
+    ("32x32x32x32", 0.04, 256),
 ];
 
 fn lasting(cycles: u32) -> String {
     format!("run.warmup_cycles=0 run.measure_cycles={cycles}")
+}
+
+fn on_torus(size: &str, load: f64, cycles: u32) -> String {
+    let torus = format!("topology.kind=torus topology.size={size} workload.load={load}");
+    format!("run {torus} {} --json --threads 1", lasting(cycles))
 }
 
 impl Args {
@@ -71,22 +75,10 @@ impl Args {
             "ns",
             "Against the first",
         ]);
-        let mut first_ns = None;
-        for &(size, load, cycles) in SIZES {
-            let command = |load, cycles| {
-                let torus =
-                    format!("topology.kind=torus topology.size={size} workload.load={load}");
-                format!("run {torus} {} --json --threads 1", lasting(cycles))
-            };
+        let all_ns = self.steady_ns(folder);
+        for (&(size, load, cycles), ns) in SIZES.iter().zip(&all_ns) {
+            let command = |load, cycles| on_torus(size, load, cycles);
             let built = self.best(&[|| self.seconds(&command(load, 1), folder).0])[0];
-            let [filled, longer] = [cycles, 2 * cycles].map(|cycles| {
-                let runs = (0..if size == MILLION { 1 } else { 3 })
-                    .map(|_| self.seconds(&command(load, cycles), folder));
-                let (seconds, json) = runs.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-                let result: serde_json::Value = serde_json::from_slice(&json).unwrap();
-                (seconds, result["flit_hops"].as_f64().unwrap())
-            });
-            let ns = (longer.0 - filled.0) * 1e9 / (longer.1 - filled.1);
             let mebibytes =
                 |load| format!("{:.0}", self.peak_kibibytes(&command(load, cycles)) / 1024.0);
             table.push([
@@ -99,10 +91,34 @@ impl Args {
                 mebibytes(load / 1000.0),
                 mebibytes(load),
                 format!("{ns:.1}"),
-                format!("{:.1}×", ns / *first_ns.get_or_insert(ns)),
+                format!("{:.1}×", ns / all_ns[0]),
             ]);
         }
         table
+    }
+
+    /// By size, the cost of a flit-hop once the network is full. All sizes take turns, so that a slow spell
+    /// of the machine does not fall on one alone.
+    fn steady_ns(&self, folder: &Path) -> Vec<f64> {
+        let runs = SIZES.iter().flat_map(|&(size, load, cycles)| {
+            [cycles, 2 * cycles].map(|cycles| (on_torus(size, load, cycles), Cell::new(0.0)))
+        });
+        let runs: Vec<_> = runs.collect();
+        let timers = runs.iter().map(|(command, flit_hops)| {
+            move || {
+                let (seconds, json) = self.seconds(command, folder);
+                let result: serde_json::Value = serde_json::from_slice(&json).unwrap();
+                flit_hops.set(result["flit_hops"].as_f64().unwrap());
+                seconds
+            }
+        });
+        let seconds = self.best(&timers.collect::<Vec<_>>());
+        let pairs = seconds.chunks(2).zip(runs.chunks(2));
+        pairs
+            .map(|(seconds, runs)| {
+                (seconds[1] - seconds[0]) * 1e9 / (runs[1].1.get() - runs[0].1.get())
+            })
+            .collect()
     }
 
     /// The most resident memory of a run, as Linux last gave it before the run ended.
