@@ -4,7 +4,7 @@
 //! assertions, such as the tests, keep them. Every index is the id of a link, lane, packet, hop or list
 //! entry that the engine derived from the topology, whose builder checks it. Three kinds of number
 //! come from outside, and are checked where they enter: the counts of VCs and classes in
-//! `Network::tiled`, an offer's nodes and class by `Limits`, and a routing's port in `checked_output`.
+//! `Network::tiled`, an offer's nodes, class and sender by `Limits`, and a routing's port in `checked_output`.
 //! A routing's VCs only ever narrow a link's own set.
 #![allow(unsafe_code)]
 

@@ -209,7 +209,7 @@ impl<'a> Senders<'a> {
         let [shortest, longest] = self.packet_flits;
         let flits = shortest + self.chance("flits").below((longest - shortest + 1).into()) as u32;
         let (id, created) = (self.offered, network.now());
-        network.offer(Offer { id, created, source, destination, flits, class, role });
+        network.offer(Offer { id, created, source, destination, flits, class, sender: 0, role });
         self.offered += 1;
     }
 }

@@ -41,7 +41,8 @@ pub(super) fn feed_sources<S>(
         // Only the first physical network has states.
         let offer = (feed.next)(states.get_mut(endpoint as usize).expect(UNSENDABLE), last);
         assert!(
-            (offer.source, offer.class) == (last.source, 0) && limits.allow_for_source(&offer),
+            (offer.source, offer.class, offer.sender) == (last.source, 0, 0)
+                && limits.allow_for_source(&offer),
             "{UNSENDABLE}"
         );
         packets[packet].offer = offer;

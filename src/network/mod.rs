@@ -84,6 +84,7 @@ pub struct Departed {
 struct Limits {
     nodes: u32,
     classes: u32,
+    senders: u32,
     most_flits: u32,
 }
 
@@ -92,6 +93,7 @@ impl Limits {
         Self {
             nodes: spec.topology.nodes(),
             classes: spec.router.classes.count,
+            senders: spec.endpoint.senders,
             most_flits: MOST_FLITS,
         }
     }
@@ -100,10 +102,11 @@ impl Limits {
     fn allow(self, offer: &Offer) -> bool {
         (offer.source < self.nodes)
             & (u32::from(offer.class) < self.classes)
+            & (u32::from(offer.sender) < self.senders)
             & self.allow_for_source(offer)
     }
 
-    /// The same where its source and its class are known to be right.
+    /// The same where its source, its class and its sender are known to be right.
     #[inline(always)]
     fn allow_for_source(self, offer: &Offer) -> bool {
         offer.destination < self.nodes && offer.flits.wrapping_sub(1) < self.most_flits

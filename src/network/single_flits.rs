@@ -23,10 +23,12 @@ impl Stages {
         let NetworkSpec { routing, router, link, endpoint, .. } = spec;
         let head_cycles = Cycle::from(router.route_cycles.max(router.vc_alloc_cycles));
         self.vc_allocation.plain_kind.is_some()
-            && !(router.speculative || self.wires.is_paced() || self.wires.can_refuse())
-            && [router.input_speedup, router.classes.count] == [1; 2]
+            && !(router.speculative || router.route_in_batches)
+            && !(self.wires.is_paced() || self.wires.can_refuse())
+            && [router.input_speedup, router.classes.count, endpoint.senders] == [1; 3]
             && [routing.most_header_flits(), endpoint.send_cycles, endpoint.receive_cycles]
                 == [0; 3]
+            && routing.entry_vcs(0).is_none()
             && (link.bus.is_none() && endpoint.queue_packets.is_none())
             && self.wires.longest_cycles() + head_cycles <= MOST_WHEEL_CYCLES
             && !(self.buffers.is_large() && self.switch.gauge.is_some())

@@ -190,7 +190,7 @@ impl<'a> View<'a> {
         let reply_class = (buffers.settings.classes.count - 1) as u8;
         let &(first, taken) =
             self.source_fronts.get(&buffers.endpoints.queue_of(node, reply_class))?;
-        let queued = std::iter::once(first).chain(sources.queued(node, reply_class, buffers));
+        let queued = std::iter::once(first).chain(sources.queued(first, buffers));
         queued.filter(|&packet| buffers.offer(packet).role == Role::Reply).nth(places - 1)?;
         let (link, vcs, credits): (LinkId, VcMask, u32) = match taken {
             Some(to) => (to.link, VcMask::only(buffers.vc_of(to)), 1),

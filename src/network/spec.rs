@@ -23,6 +23,9 @@ crate::keys! {
     /// Packets of each class that a node can hold. When it is full the network backs up. A request
     /// stays in it until its reply has been sent. There is no limit unless one is given.
     pub(crate) QUEUE_PACKETS: u32 = "endpoint.queue_packets", range 1..=1_000_000;
+    /// Where message classes share a link, whether a packet that follows one of another class from its
+    /// node must enter by its own class's first VC, as in BookSim. Otherwise VCs are taken in turn.
+    pub(crate) RESTART_VCS: bool = "endpoint.restart_vcs", default "false";
     /// Cycles that a node spends on each packet before sending it, one packet at a time.
     pub(crate) SEND_CYCLES: u32 = "endpoint.send_cycles", default "0", range 0..=MOST_DELAY_CYCLES;
     /// Cycles that a node spends on each packet that has arrived, one packet at a time, before the
@@ -40,6 +43,11 @@ pub struct EndpointSettings {
     pub send_cycles: u32,
     /// Overhead on receiving a packet.
     pub receive_cycles: u32,
+    /// A node has so many source queues for each class. They share the class's VCs, and take turns on
+    /// the injection link. The workload says how many it needs.
+    pub senders: u32,
+    /// Whether a packet that follows one of another class must enter by its own class's first VC.
+    pub restarts_vcs: bool,
 }
 
 /// Everything about a network but its traffic.
@@ -80,6 +88,9 @@ impl NetworkSpec {
                 queue_packets: settings.optional(&QUEUE_PACKETS)?,
                 send_cycles: settings.get(&SEND_CYCLES)?,
                 receive_cycles: settings.get(&RECEIVE_CYCLES)?,
+                senders: 1,
+                restarts_vcs: router.classes.count > router.classes.physical_networks()
+                    && settings.get(&RESTART_VCS)?,
             },
             topology,
             routing,
@@ -96,6 +107,7 @@ impl NetworkSpec {
         assert!(
             counts.iter().all(|count| (1..=VcMask::CAPACITY).contains(count))
                 && vcs.checked_sub(classes.shared_vcs) == Some(classes.count * classes.own_vcs)
+                && (1..=1 << u8::BITS).contains(&self.endpoint.senders)
                 && check_vc_count(&self.topology, &self.router).is_ok(),
             "the router's counts were changed after they were validated"
         );

@@ -152,10 +152,11 @@ impl Choosers {
             opened = select_unpredictable(is_first, 0, opened);
             pick = select_unpredictable(is_first, 0, pick);
             least = select_unpredictable(is_first, u64::MAX, least);
-            let is_open = !it.suitor(buffers).open_vcs(buffers).is_empty();
-            let backlog_flits = buffers.backlog_flits(it.link);
-            let cost =
-                selector.cost(&it.choice, backlog_flits, || chance.child(it.place).child(opened));
+            let open = it.suitor(buffers).open_vcs(buffers);
+            let (is_open, backlog_flits) = (!open.is_empty(), buffers.backlog_flits(it.link));
+            let turn = || it.suitor(buffers).turn(open, buffers);
+            let chance = || chance.child(it.place).child(opened);
+            let cost = selector.cost(&it.choice, backlog_flits, turn, chance);
             let cost = select_unpredictable(is_open, cost, u64::MAX);
             pick = select_unpredictable(cost < least, number, pick);
             (best[heads], least, opened) = (pick, least.min(cost), opened + u64::from(is_open));

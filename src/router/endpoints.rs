@@ -12,7 +12,7 @@ pub(crate) struct Endpoints {
     /// From a node's endpoint for one class to that for the next: 0 unless their networks are separate.
     class_step: u32,
     /// The queues of one.
-    classes: u32,
+    pub classes: u32,
 }
 
 impl Endpoints {

@@ -30,6 +30,7 @@ mod places;
 mod pointers;
 pub(crate) mod ports;
 mod queueing;
+mod route_batches;
 pub(crate) mod route_computation;
 pub(crate) mod routes;
 pub(crate) mod settings;

@@ -17,6 +17,8 @@ pub struct Offer {
     pub flits: u32,
     /// Its message class, below `router.classes`.
     pub class: u8,
+    /// Which of its node's [senders](crate::network::spec::EndpointSettings::senders) has it.
+    pub sender: u8,
     /// Its part in a request and its reply.
     pub role: Role,
 }

@@ -11,6 +11,7 @@ use super::buffers::Buffers;
 use super::choosing::Choosers;
 use super::clock::Tick;
 use super::hops::{Hop, HopId, Suitor};
+use super::route_batches::RouteBatches;
 use crate::link::lane::LaneId;
 use crate::random::Seed;
 use crate::routing::Selector;
@@ -27,6 +28,7 @@ pub(crate) struct RouteComputation {
     left_waiting: usize,
     /// Absent if the routing never gives more than one choice.
     choosers: Option<Box<Choosers>>,
+    batches: Option<RouteBatches>,
     /// In a multi-queue buffer, the heads behind the first of each input lane and output link.
     queues: FxHashMap<(LaneId, LinkId), VecDeque<HopId>>,
 }
@@ -39,6 +41,7 @@ impl RouteComputation {
             waiting: Vec::new(),
             left_waiting: 0,
             choosers: buffers.routes.is_adaptive.then(|| Box::new(Choosers::new(selector, seed))),
+            batches: RouteBatches::new(buffers),
             queues: FxHashMap::default(),
         }
     }
@@ -49,6 +52,9 @@ impl RouteComputation {
         let fresh = if SINGLE { buffers.asking.turn_to(tick) } else { buffers.asking.due(tick) };
         if !fresh.is_empty() {
             std::mem::swap(fresh, &mut self.suitors);
+            if !SINGLE && let Some(batches) = &mut self.batches {
+                batches.put_off_latecomers(tick, &mut self.suitors, buffers);
+            }
             if let Some(choosers) = &mut self.choosers {
                 choosers.take_in(tick, &mut self.suitors, buffers);
             } else if !SINGLE && buffers.settings.buffering == Buffering::Damq {

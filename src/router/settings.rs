@@ -21,6 +21,9 @@ crate::keys! {
     pub(crate) BUFFER_FLITS: u32 = "router.buffer_flits", default "16", range 1..=MOST_FLITS;
     /// Cycles that route computation takes; 0 merges it with the next stage.
     pub(crate) ROUTE_CYCLES: u32 = "router.route_cycles", default "1", range 0..=MOST_DELAY_CYCLES;
+    /// Whether a route stage of several cycles takes in no head while it has any, as BookSim's does. It
+    /// needs `fifo` buffers.
+    pub(crate) ROUTE_IN_BATCHES: bool = "router.route_in_batches", default "false";
     /// Cycles that VC allocation takes; 0 merges it with the next stage.
     pub(crate) VC_ALLOC_CYCLES: u32 = "router.vc_alloc_cycles", default "1", range 0..=MOST_DELAY_CYCLES;
     /// Cycles that switch allocation takes.
@@ -41,6 +44,9 @@ crate::keys! {
     /// Whether a head asks for the switch while it asks for a VC, and skips the VC allocation stage
     /// if it wins both.
     pub(crate) SPECULATIVE: bool = "router.speculative", default "false";
+    /// Whether a speculating head gets only the ports that other flits have left unused. If not, it
+    /// competes with them as an equal, and wastes the ports if it wins them and no VC.
+    pub(crate) SPECULATION_YIELDS: bool = "router.speculation_yields", default "true";
     /// Whether a packet keeps its way through the switch for as long as it has a flit and a credit.
     pub(crate) HOLD_SWITCH: bool = "router.hold_switch", default "false";
     /// Switch inputs for each input port. VC v uses input v modulo this number.
@@ -194,6 +200,8 @@ pub struct RouterSettings {
     pub buffer_flits: u32,
     /// R: route computation.
     pub route_cycles: u32,
+    /// Whether a router routes its heads in batches, and not in a pipeline.
+    pub route_in_batches: bool,
     /// V: VC allocation.
     pub vc_alloc_cycles: u32,
     /// S: switch allocation.
@@ -210,6 +218,8 @@ pub struct RouterSettings {
     pub buffering: Buffering,
     /// Whether heads ask for the switch before they have a VC.
     pub speculative: bool,
+    /// Whether such heads come after all other flits.
+    pub speculation_yields: bool,
     /// Whether a packet keeps its way through the switch.
     pub hold_switch: bool,
     /// Switch inputs for each input port.
@@ -229,11 +239,16 @@ impl RouterSettings {
     pub(crate) fn from_settings(settings: &mut Settings) -> Result<Self> {
         let vcs = settings.get(&VCS)?;
         let allocator = settings.get(&ALLOCATOR)?;
+        let (route_cycles, buffering) = (settings.get(&ROUTE_CYCLES)?, settings.get(&BUFFERING)?);
+        let speculative = settings.get(&SPECULATIVE)?;
         let router = Self {
             switching: settings.get(&SWITCHING)?,
             vcs,
             buffer_flits: settings.get(&BUFFER_FLITS)?,
-            route_cycles: settings.get(&ROUTE_CYCLES)?,
+            route_cycles,
+            route_in_batches: route_cycles > 1
+                && buffering == Buffering::Fifo
+                && settings.get(&ROUTE_IN_BATCHES)?,
             vc_alloc_cycles: settings.get(&VC_ALLOC_CYCLES)?,
             switch_alloc_cycles: settings.get(&SWITCH_ALLOC_CYCLES)?,
             crossbar_cycles: settings.get(&CROSSBAR_CYCLES)?,
@@ -247,8 +262,9 @@ impl RouterSettings {
                 AllocatorKind::Wavefront => Arbitration::RoundRobin,
                 _ => settings.get(&ARBITRATION)?,
             },
-            buffering: settings.get(&BUFFERING)?,
-            speculative: settings.get(&SPECULATIVE)?,
+            buffering,
+            speculative,
+            speculation_yields: !speculative || settings.get(&SPECULATION_YIELDS)?,
             hold_switch: settings.get(&HOLD_SWITCH)?,
             input_speedup: settings.get(&INPUT_SPEEDUP)?,
             output_speedup: settings.get(&OUTPUT_SPEEDUP)?,

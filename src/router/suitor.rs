@@ -65,6 +65,14 @@ impl Suitor {
         pick_from(lanes[self.at.lane].next_output.wrapping_sub(self.link * vcs), open, vcs)
     }
 
+    /// How far the arbiter of this input lane must turn to reach one of some `open` VCs.
+    #[inline(always)]
+    pub fn turn(&self, open: VcMask, buffers: &Buffers) -> u32 {
+        let (lanes, vcs) = (&*buffers.lanes, buffers.settings.vcs);
+        let lane = self.link * vcs + self.pick_vc(open, lanes, vcs);
+        lane.wrapping_sub(lanes[self.at.lane].next_output)
+    }
+
     /// An output lane's priority at the arbiter of this input lane.
     #[inline(always)]
     pub fn input_priority(&self, lane: LaneId, lanes: &Records<Lane>) -> u32 {

@@ -203,8 +203,9 @@ impl Switch {
         let (connections, pointers) = (&mut groups[group], &mut **pointers);
         if let Some(options) = options.as_mut().filter(|options| options.matter(buffers)) {
             let mut round = options.round((now, tick), pointers, buffers, wires);
-            round.allocate(connections, allocator);
-            if buffers.settings.speculative {
+            if !buffers.settings.speculative {
+                round.allocate(connections, allocator);
+            } else {
                 round.speculate([hopefuls, granted], connections, allocator);
                 forming.append(tick + Tick::from(buffers.settings.vc_alloc_cycles), granted);
             }

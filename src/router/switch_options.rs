@@ -25,7 +25,8 @@ pub(super) struct SwitchOptions {
     /// This cycle's.
     winners: Vec<HopId>,
     sorted: Vec<HopId>,
-    lucky: FxHashMap<HopId, bool>,
+    /// The speculating heads that have won, and whether each moves the pointers, unless that is done.
+    lucky: FxHashMap<HopId, Option<bool>>,
 }
 
 impl SwitchOptions {
@@ -198,8 +199,8 @@ impl Round<'_> {
         }
     }
 
-    /// Offers what is left of the switch to the heads that asked for a VC in this cycle. One that
-    /// wins, was granted a VC and has a credit moves at once. The other grants stay with the caller.
+    /// As [`allocate`](Self::allocate), where the `hopefuls` that asked for a VC in this cycle ask too. One
+    /// that wins, was `granted` a VC and has a credit moves at once. The other grants stay with the caller.
     #[inline(never)]
     pub fn speculate(
         &mut self,
@@ -208,20 +209,34 @@ impl Round<'_> {
         allocator: &mut Allocator,
     ) {
         let Self { now, buffers, wires, .. } = *self;
+        let yields = buffers.settings.speculation_yields;
+        if yields {
+            self.allocate(connections, allocator);
+        }
         let is_ready = |hop: &Hop| wires.is_free(now, hop.to.link);
         self.request(hopefuls, (buffers.speedup.finder(), is_ready), &mut allocator.requests);
+        self.options.lucky.clear();
+        if yields {
+            let grants = allocator.allocate(|id| buffers.offer(id).created);
+            for (grants, moves_pointers) in grants.into_iter().zip([true, false]) {
+                self.options.lucky.extend(grants.iter().map(|it| (it.asker, Some(moves_pointers))));
+            }
+        } else {
+            self.allocate(connections, allocator);
+            hopefuls.sort_unstable();
+            let SwitchOptions { lucky, winners, .. } = self.options;
+            let won = winners.extract_if(.., |id| hopefuls.binary_search(id).is_ok());
+            lucky.extend(won.map(|id| (id, None)));
+        }
         hopefuls.clear();
         let SwitchOptions { lucky, winners, .. } = self.options;
-        lucky.clear();
-        let grants = allocator.allocate(|id| buffers.offer(id).created);
-        for (grants, moves_pointers) in grants.into_iter().zip([true, false]) {
-            lucky.extend(grants.iter().map(|it| (it.asker, moves_pointers)));
-        }
         granted.retain(|&id| {
             let hop = &buffers.hops[id];
             let won = lucky.get(&id).filter(|_| is_let_in(hop, buffers, wires));
             let Some(&moves_pointers) = won else { return true };
-            pass(self.pointers, buffers.speedup.finder()(id, hop), moves_pointers);
+            if let Some(moves_pointers) = moves_pointers {
+                pass(self.pointers, buffers.speedup.finder()(id, hop), moves_pointers);
+            }
             winners.push(id);
             connections.push(id);
             false

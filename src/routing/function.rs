@@ -100,6 +100,8 @@ pub enum Selector {
     MostCredits,
     /// The one that would arrive first if every hop left had its link's backlog; ties to the first.
     Ugal,
+    /// The one with the open VC that the head's round-robin arbiter comes to first, escape or not.
+    RoundRobin,
     /// Once for all: the one with less backlog of two that are drawn at random.
     BestOfTwo,
     /// Once for all: the first, unless another has less hops left × backlog by more than `flits`.
@@ -156,6 +158,13 @@ pub trait Routing: Send + Sync {
     /// The state of the start numbered `index`.
     fn start(&self, _source: NodeId, _destination: NodeId, _index: u64) -> RouteState {
         0
+    }
+
+    /// The VCs by which a packet may enter the network. It gives some for every destination, or `None`
+    /// for every one, which stands for any VC.
+    #[doc(hidden)]
+    fn entry_vcs(&self, _destination: NodeId) -> Option<VcMask> {
+        None
     }
 
     /// How to pick among choices by default, or `None` if a head never has more than one.

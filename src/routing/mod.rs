@@ -9,6 +9,7 @@ pub(crate) mod indirect;
 pub mod mechanism;
 #[doc(hidden)]
 pub mod selector;
+mod vc_sets;
 mod working_links;
 
 use std::sync::Arc;
@@ -58,7 +59,8 @@ pub fn algorithms() -> impl Iterator<Item = &'static Algorithm> {
 
 /// Every setting under `[routing]`.
 pub(crate) fn keys() -> impl Iterator<Item = &'static KeyInfo> {
-    KEYS.iter().chain(mechanism::KEYS).chain(selector::KEYS).chain(keys_of(algorithms()))
+    let shared = [KEYS, mechanism::KEYS, selector::KEYS, vc_sets::KEYS];
+    shared.into_iter().flatten().chain(keys_of(algorithms()))
 }
 
 /// Builds the routing that the settings under `[routing]` describe.
@@ -71,7 +73,7 @@ pub(crate) fn from_settings(
     let default = if is_intact || plans_tables(own) { own } else { graph::LAYERED.name() };
     let algorithm = settings.pick(&ALGORITHM, default, algorithms())?;
     let is_planned = plans_tables(algorithm.name());
-    let mut build = |context: &Context| (algorithm.build)(settings, context);
+    let mut build = |context: &Context| vc_sets::around(settings, context, algorithm.build);
     let routing = match is_intact || is_planned {
         true => build(context)?,
         false => Arc::new(WorkingLinks::around(context, build)?),

@@ -10,7 +10,8 @@ use crate::settings::{Settings, Typed};
 
 crate::keys! {
     /// How an adaptive routing picks among its open choices: `first`, `random`, `most-credits`,
-    /// `ugal` (the least hops left × (backlog in flits + 5)), or `best-of-two` (the one with less
+    /// `ugal` (the least hops left × (backlog in flits + 5)), `round-robin` (the next open VC after
+    /// the last that its input VC was granted, escape or not), or `best-of-two` (the one with less
     /// backlog of two drawn at random, open or not, and once for all).
     pub(crate) SELECTOR: Selector = "routing.selector";
 }
@@ -84,13 +85,20 @@ impl Selector {
     }
 
     /// What an open choice costs a head, which takes the first of the cheapest. `backlog_flits` were
-    /// sent on its link and their credits have not come back. `chance` belongs to this choice in this
-    /// cycle.
+    /// sent on its link and their credits have not come back. `turn` orders its first open VC among the
+    /// router's, from the arbiter's pointer on. `chance` belongs to this choice in this cycle.
     #[inline(always)]
-    pub fn cost(self, choice: &Choice, backlog_flits: u32, chance: impl FnOnce() -> Seed) -> u64 {
+    pub fn cost(
+        self,
+        choice: &Choice,
+        backlog_flits: u32,
+        turn: impl FnOnce() -> u32,
+        chance: impl FnOnce() -> Seed,
+    ) -> u64 {
         let (backlog, tie_break) = (u64::from(backlog_flits), || chance().below(TIE_BREAKS));
         let congestion = match self {
             Self::First | Self::BestOfTwo | Self::Threshold { .. } => 0,
+            Self::RoundRobin => return turn().into(),
             Self::Random => tie_break(),
             Self::MostCredits => backlog * TIE_BREAKS + tie_break(),
             Self::Ugal => (backlog + UNLOADED_HOP_CYCLES) * u64::from(choice.hops_left),

@@ -81,6 +81,11 @@ pub trait Workload: Send + Sync {
     fn has_replies(&self) -> bool {
         false
     }
+
+    /// One more than the highest [`Offer::sender`] that it uses.
+    fn senders(&self) -> u32 {
+        1
+    }
 }
 
 /// A workload in one run.

@@ -4,13 +4,9 @@ use crate::common::{Ran, flitsim_in, folder_with};
 
 /// Settings for a 4×4 mesh with 4 VCs, the first of which is at fault, and the setting that asks
 /// for flitsim's rule. flitsim's latency is more than 3% from BookSim's in each.
-const WIDE: [(&str, &str); 7] = [
-    ("routing_delay=2 injection_rate=0.1", "router.route_cycles=2"),
+const WIDE: [(&str, &str); 3] = [
+    ("routing_delay=2 internal_speedup=2.0 injection_rate=0.1", "router.route_cycles=2"),
     ("st_final_delay=2 packet_size=4 injection_rate=0.005", "router.crossbar_cycles=2"),
-    ("classes=2 packet_size={1,8} injection_rate={0.15,0.035}", "workload.kind=mixed"),
-    ("classes=2 packet_size={1,20} injection_rate={0.05,0.005}", "workload.kind=mixed"),
-    ("speculative=1 routing_delay=0 packet_size=4 injection_rate=0.14", "router.speculative=true"),
-    ("routing_function=min_adapt injection_rate=0.3", "routing.vc_rule=escape"),
     ("num_vcs=3 routing_function=xy_yx packet_size=4 injection_rate=0.13", "router.vcs=3"),
 ];
 
@@ -39,14 +35,14 @@ fn a_wide_gap_is_refused_by_name_unless_flitsims_rule_is_asked_for() {
 
 #[test]
 fn the_load_that_a_refusal_names_is_the_limit() {
-    let refusal = flitsim("run", "routing_delay=2").stderr;
+    let refusal = flitsim("run", "st_final_delay=2").stderr;
     let (_, rest) = refusal.split_once("above a load of ").unwrap();
     let most: f64 = rest.split(' ').next().unwrap().parse().unwrap();
-    let run = |load: f64| flitsim("run", &format!("routing_delay=2 injection_rate={load}"));
+    let run = |load: f64| flitsim("run", &format!("st_final_delay=2 injection_rate={load}"));
     assert!(run(most).status == 0 && run(most).stderr.contains("only under light load"));
-    assert_refused(run(most * 1.1), "routing_delay = 2");
+    assert_refused(run(most * 1.1), "st_final_delay = 2");
 
-    let sweep = |loads: &str| flitsim("sweep", &format!("routing_delay=2 {loads}"));
+    let sweep = |loads: &str| flitsim("sweep", &format!("st_final_delay=2 {loads}"));
     assert_eq!(sweep(&format!("--loads 0.001,{most}")).status, 0);
     assert_refused(sweep("--loads 0.5,0.001"), "lower the load");
     assert_refused(sweep(""), "--loads");
@@ -54,12 +50,30 @@ fn the_load_that_a_refusal_names_is_the_limit() {
 
 #[test]
 fn one_message_names_every_gap() {
-    let ran = flitsim("run", "routing_delay=3 st_prepare_delay=1");
+    let ran = flitsim("run", "routing_delay=3 internal_speedup=2 st_prepare_delay=1");
     assert_refused(ran, "give router.route_cycles=3 router.crossbar_cycles=2 to");
 }
 
 #[test]
 fn a_batch_is_past_any_limit() {
     let folder = folder_with(&[("net", super::MESH)]);
-    assert_refused(flitsim_in(folder.path(), "run net routing_delay=2 sim_type=batch"), "a batch");
+    assert_refused(flitsim_in(folder.path(), "run net st_final_delay=2 sim_type=batch"), "a batch");
+}
+
+#[test]
+fn a_batch_of_several_classes_needs_packets_of_one_flit() {
+    let folder = folder_with(&[("net", super::MESH)]);
+    let run = |more| flitsim_in(folder.path(), &format!("run net sim_type=batch classes=2 {more}"));
+    assert_refused(run("packet_size={1,4}"), "classes = 2");
+    assert_eq!(run("batch_size=10").status, 0);
+}
+
+#[test]
+fn replies_whose_length_depends_on_the_class_get_a_note() {
+    let notes = |sizes| {
+        let settings = format!("num_vcs=16 classes=2 use_read_write=1 read_reply_size={sizes}");
+        flitsim("run", &settings).stderr
+    };
+    assert!(notes("{5,1}").contains("the request's class sets the length"));
+    assert!(!notes("{5,5}").contains("sets the length"));
 }

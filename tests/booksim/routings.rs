@@ -3,7 +3,7 @@
 use flitsim::deadlock::{Verdict, check};
 use flitsim::network::Offer;
 use flitsim::random::Seed;
-use flitsim::routing::{Choice, Choices, Selector};
+use flitsim::routing::{Choice, Choices, Head, Selector};
 use flitsim::units::VcMask;
 
 use super::against_booksim::{rows, scenario as imported};
@@ -13,11 +13,42 @@ use crate::common::{assert_near, deliver, refusal, scenario};
 fn only_the_functions_that_can_deadlock_fail_their_proof() {
     for (settings, _) in rows() {
         let has = |words: [&str; 2]| words.iter().all(|word| settings.contains(word));
-        let is_unsafe = has(["dragonfly", "ugal"]) || has(["torus", "min_adapt"]);
+        let is_unsafe = has(["dragonfly", "ugal"])
+            || has(["torus", "min_adapt"])
+            || settings.contains("num_vcs=3 ")
+                && ["dim_order ", "romm", "valiant", "ugal"].iter().any(|it| settings.contains(it));
         let verdict = check(&imported(settings).network, false, 1, &|_, _| {}).verdict();
         if !settings.contains("anynet") {
             assert_eq!(verdict != Verdict::DeadlockFree, is_unsafe, "{settings}: {verdict:?}");
         }
+    }
+}
+
+#[test]
+fn a_routing_keeps_to_its_sets_of_vcs() {
+    let ring =
+        |sets| format!("topology.kind=ring topology.size=5 router.vcs=4 routing.vc_sets={sets}");
+    let network = scenario(&ring("[[0,2,3],[1]]")).network;
+    let vcs_from = |router: u32| {
+        let (mut choices, destination) = (Choices::new(), (router + 1) % 5);
+        network.routing.route(Head { router, arrival: 0, destination, state: 0 }, &mut choices);
+        choices[0].vcs
+    };
+    // Only the wrap link is past the dateline.
+    assert_eq!([vcs_from(0), vcs_from(4)], [VcMask(0b1101), VcMask(0b0010)]);
+    let verdict = |sets| check(&scenario(&ring(sets)).network, false, 1, &|_, _| {}).verdict();
+    assert_eq!(verdict("[[0,2,3],[1]]"), Verdict::DeadlockFree);
+    assert_ne!(verdict("[[0],[0]]"), Verdict::DeadlockFree);
+
+    let cases = [
+        ("[]", "0 lists"),
+        ("[[0],[]]", "empty"),
+        ("[[0],[4]]", "no VC 4"),
+        ("[[0,1]]", "more VCs than 1"),
+    ];
+    for (sets, cause) in cases {
+        let message = refusal(&ring(sets));
+        assert!(message.contains(cause) && message.contains("vc_sets"), "{message}");
     }
 }
 

@@ -43,9 +43,23 @@ fn flows_have_their_shares_patterns_classes_and_replies() {
 }
 
 #[test]
+fn a_short_packet_passes_a_long_one_only_from_another_sender() {
+    let longest_wait = |sender| {
+        let flows = format!("[{{packet_flits=100}},{{packet_flits=1,sender={sender}}}]");
+        let all = deliveries(&format!("workload.kind=mixed workload.flows={flows}"), 50_000);
+        let short = all.iter().filter(|it| it.offer.flits == 1);
+        short.map(|it| it.injected - it.offer.created).max().unwrap()
+    };
+    assert!(longest_wait(0) > 90 && longest_wait(1) < 10, "{}", longest_wait(1));
+    let batch = refusal("workload.kind=packet-batch workload.flows=[{},{sender=1}]");
+    assert!(batch.contains("one sender for a batch"), "{batch}");
+}
+
+#[test]
 fn bad_flows_are_refused() {
     let cases = [
         ("[]", "there are 0 flows"),
+        ("[{sender=1}]", "more senders than there are flows"),
         ("[{share=0}]", "every share is 0"),
         ("[{share=-1}]", "`share` is out of range"),
         ("[{},{class=1}]", "flow 2: workload.flows: there is no such message class"),

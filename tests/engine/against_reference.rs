@@ -20,6 +20,11 @@ const NETWORKS: &[&str] = &[
     "topology.size=4x3 routing.algorithm=odd-even routing.selector=random",
     "topology.size=3x3 routing.algorithm=adaptive",
     "topology.size=3x3 routing.algorithm=minimal-adaptive",
+    "topology.size=3x3 routing.algorithm=adaptive routing.selector=round-robin",
+    "topology.size=3x3 routing.algorithm=restricted-vcs routing.vc_rule=escape \
+     routing.selector=round-robin",
+    "topology.size=3x2 routing.algorithm=restricted-vcs routing.vc_rule=coordinate",
+    "topology.kind=ring topology.size=5 routing.vc_sets=[[0,1],[1,2]]",
     "topology.size=3x2 routing.mechanism=source routing.ports_per_flit=2",
     "topology.size=3x3 topology.failed_routers=4",
     "topology.kind=hypercube topology.dimensions=3",
@@ -65,6 +70,8 @@ pub const OPTIONS: &[&str] = &[
     "router.arbitration=oldest-first",
     "router.buffering=damq",
     "router.speculative=true router.vc_alloc_cycles=1",
+    "router.speculative=true router.vc_alloc_cycles=1 router.speculation_yields=false",
+    "router.route_cycles=3 router.route_in_batches=true",
     "router.hold_switch=true",
     "router.input_speedup=2",
     "router.input_speedup=3 router.output_speedup=2",
@@ -74,6 +81,7 @@ pub const OPTIONS: &[&str] = &[
     "router.internal_speedup=1.7",
     "router.classes=2 router.vcs=6",
     "router.classes=2 router.vcs=5 router.shared_vcs=1",
+    "router.classes=2 router.vcs=6 endpoint.restart_vcs=true",
     "link.flit_cycles=3",
     "link.flit_cycles=2 link.endpoint_flit_cycles=1",
     "link.flow_control=handshake",
@@ -121,6 +129,7 @@ fn traffic(spec: &NetworkSpec, seed: u64, (packets, most_flits): (u64, u32)) -> 
             } else {
                 random.random_range(0..spec.router.classes.count) as u8
             },
+            sender: (number % u64::from(spec.endpoint.senders)) as u8,
             role: if is_request { Role::Request } else { Role::OneWay },
         }
     };
@@ -226,6 +235,23 @@ fn with_single_flits() {
     for seed in [2, 4] {
         compare("topology.kind=torus topology.size=8x8x4 router.buffer_flits=3", seed, (20_000, 1));
     }
+}
+
+#[test]
+fn with_several_senders() {
+    let options = [
+        "",
+        "router.hold_switch=true",
+        "router.arbitration=oldest-first",
+        "router.classes=2 router.vcs=4 endpoint.restart_vcs=true",
+    ];
+    let extra = (select(options.to_vec()), proptest::option::of(select(OPTIONS))).prop_map(
+        |(one, other)| {
+            let flows = "workload.kind=mixed workload.flows=[{},{},{sender=2}]";
+            format!("{flows} {one} {}", other.unwrap_or(""))
+        },
+    );
+    proptest!(seeded(200), |(arguments in networks(extra), seed: u64, most_flits in 1..9_u32)| compare(&arguments, seed, (200, most_flits)));
 }
 
 /// iSLIP takes a link's VCs eight at a time, and some loops are compiled for eight.

@@ -1,6 +1,6 @@
 //! The networks under traffic.
 
-use flitsim::network::{Delivery, Offer, Role};
+use flitsim::network::{Delivery, Offer};
 use flitsim::study::Simulation;
 
 use super::{arguments, spec};
@@ -24,7 +24,7 @@ fn measure(network: &str, cycles: u64) -> (f64, f64) {
 }
 
 fn offer(id: u64, source: u32, destination: u32, flits: u32) -> Offer {
-    Offer { id, created: 0, source, destination, flits, class: 0, role: Role::default() }
+    Offer { id, created: 0, source, destination, flits, ..Offer::default() }
 }
 
 /// The limits of an input-queued switch with first-in, first-out queues; 2 − √2 for many ports.

@@ -22,7 +22,7 @@ fn pick(selector: Selector, candidates: &[(Choice, u32)], draw: u32) -> usize {
     let chance = Seed::new(1, "selector").child(draw.into());
     let cost = |&index: &usize| {
         let (choice, backlog_flits) = &candidates[index];
-        selector.cost(choice, *backlog_flits, || chance.child(index as u64))
+        selector.cost(choice, *backlog_flits, || 0, || chance.child(index as u64))
     };
     (0..candidates.len()).min_by_key(cost).unwrap()
 }

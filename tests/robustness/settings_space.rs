@@ -56,22 +56,27 @@ const ODD: [&str; 20] = [
     "é",
 ];
 /// Values that neither a setting's range nor its description suggests.
-const EXAMPLES: [(&str, &[&str]); 10] = [
+const EXAMPLES: [(&str, &[&str]); 11] = [
     ("topology.size", &["1x1", "2x2", "3x3", "4x4", "1x5", "2x3x2", "2x2x2x2"]),
     ("topology.failed_links", &["0-1", "[[0,1],[2,3]]"]),
     ("topology.random_failed_links", &["0.1"]),
     ("routing.forbidden_turns", &["+y-x,-y-x", "+x+y"]),
+    ("routing.vc_sets", &["[[0],[1]]", "[[0,1],[1]]"]),
     ("workload.packet_flits", &["1,9"]),
     ("workload.packet_weights", &["1,2"]),
     ("workload.pattern_grid", &["2x2", "4x4", "8x8"]),
     ("workload.edges", &["[[0,1,2],[1,2,0.5]]", "[[0,1],[1,2],[2,0]]"]),
-    ("workload.flows", &["[{share=1},{share=2,packet_flits=1,reply_flits=3}]", "[{class=1}]"]),
+    (
+        "workload.flows",
+        &["[{share=1},{share=2,packet_flits=1,reply_flits=3}]", "[{class=1}]", "[{},{sender=1}]"],
+    ),
     ("run.measure", &["all,flows,frames"]),
 ];
 
 /// Configurations in which settings have an effect. The network is a 2×2 mesh unless one is given.
-const CONTEXTS: [&str; 38] = [
+const CONTEXTS: [&str; 39] = [
     "router.vcs=4",
+    "router.route_cycles=2 router.speculative=true",
     "topology.kind=torus topology.size=3x3 router.vcs=4 routing.algorithm=adaptive",
     "topology.kind=hypercube topology.dimensions=2",
     "topology.kind=bus topology.size=4",

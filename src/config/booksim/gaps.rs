@@ -7,19 +7,14 @@ use crate::{Error, Result};
 /// up to half as large again.
 const MOST_SHARE: f64 = 0.02;
 /// Any gap widens once the routers' outputs are busy for more than this share of the time, since
-/// saturation is near. This and the next two are from runs beside BookSim.
+/// saturation is near. It is from runs beside BookSim.
 const MOST_UTILIZATION: f64 = 0.35;
-const MOST_SPECULATING_UTILIZATION: f64 = 0.25;
-/// Here a packet also counts for the cycles in which it holds a VC and sends nothing.
-const MOST_VC_UTILIZATION: f64 = 0.22;
-const HELD_CYCLES: f64 = 2.0;
 /// No limit below this is worth telling.
 const LEAST_LOAD: f64 = 1e-4;
 
 /// The packets of one length in one traffic class.
 #[derive(Debug, Clone, Copy)]
 pub struct Stream {
-    pub class: usize,
     /// Packets per node and cycle, at a load of 1.
     pub rate: f64,
     pub flits: f64,
@@ -30,12 +25,8 @@ pub struct Stream {
 pub enum Effect {
     /// A stage lets in all that waits, and then nothing until that has left.
     Batches { stage_cycles: f64, speedup: f64, takes_flits: bool },
-    /// A node's classes take turns flit by flit, so none waits for another's packet to end.
-    Interleaving,
-    /// Speculating heads take the switch from other flits.
-    Speculation,
-    /// Packets take other VCs.
-    ChoiceOfVcs,
+    /// No load is known to be light enough.
+    AtAnyLoad,
 }
 
 #[derive(Debug)]
@@ -98,33 +89,18 @@ impl Gaps {
     }
 
     fn is_narrow(&self, effect: Effect, path: MeanPath, load: f64) -> bool {
+        let Effect::Batches { stage_cycles, speedup, takes_flits } = effect else { return false };
         let (packets, flits) = (self.total(|_| 1.0), self.total(|it| it.flits));
         let routers = if self.has_detours { 2.0 * path.routers - 1.0 } else { path.routers };
-        let utilization = |cycles: f64| load * cycles * routers * path.nodes_per_port;
-        let gap_cycles = match effect {
-            Effect::Batches { stage_cycles, speedup, takes_flits } => {
-                let items = if takes_flits { flits } else { packets };
-                let rate = load * items * routers * path.nodes_per_router;
-                // BookSim counts such a stage in link cycles, whatever the speed-up.
-                let slower_cycles = (stage_cycles - 1.0) * (1.0 - 1.0 / speedup);
-                // The second flit finds the head in the stage, even in an empty network.
-                let trailing = self.total(|it| f64::from(takes_flits && it.flits > 1.0)) / packets;
-                routers * (batch_wait_cycles(rate, stage_cycles) + slower_cycles)
-                    + trailing * (stage_cycles - 1.0)
-            }
-            Effect::Interleaving => {
-                // What is left of the other classes' packets, as in Pollaczek and Khinchine's formula.
-                let residual = |own: &Stream| {
-                    self.total(|it| f64::from(it.class != own.class) * it.flits * (it.flits - 1.0))
-                };
-                load * self.total(residual) / (2.0 * packets) / (1.0 - load * flits).max(0.0)
-            }
-            Effect::Speculation => return utilization(flits) <= MOST_SPECULATING_UTILIZATION,
-            Effect::ChoiceOfVcs => {
-                return utilization(flits + HELD_CYCLES * packets) <= MOST_VC_UTILIZATION;
-            }
-        };
-        utilization(flits) <= MOST_UTILIZATION
+        let items = if takes_flits { flits } else { packets };
+        let rate = load * items * routers * path.nodes_per_router;
+        // BookSim counts such a stage in link cycles, whatever the speed-up.
+        let slower_cycles = (stage_cycles - 1.0) * (1.0 - 1.0 / speedup);
+        // The second flit finds the head in the stage, even in an empty network.
+        let trailing = self.total(|it| f64::from(takes_flits && it.flits > 1.0)) / packets;
+        let gap_cycles = routers * (batch_wait_cycles(rate, stage_cycles) + slower_cycles)
+            + trailing * (stage_cycles - 1.0);
+        load * flits * routers * path.nodes_per_port <= MOST_UTILIZATION
             && gap_cycles <= MOST_SHARE * (routers * path.hop_cycles + flits / packets)
     }
 }

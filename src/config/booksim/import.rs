@@ -73,7 +73,7 @@ impl<'a> Import<'a> {
 
     /// Whether the user gave a setting of flitsim's, which replaces its translation.
     pub fn is_overridden<T>(&self, key: &Key<T>) -> bool {
-        self.settings.origin(key).is_some()
+        self.settings.origin(key).is_some() && self.settings.translation(key.info.name).is_none()
     }
 
     fn value(&self, key: &str) -> &str {

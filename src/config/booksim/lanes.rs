@@ -87,9 +87,13 @@ impl MessageClasses {
             import.refuse(&class.key, format!("{cause}; give each {width} VCs"));
         }
         import.put("num_vcs", "router.vcs", count * width);
+        super::routing::share_middle_vcs(import, width);
         if count > 1 {
             import.put("subnets", "router.classes", count);
             import.put("subnets", "router.separate_networks", are_separate);
+        }
+        if count > 1 && !are_separate {
+            import.put("use_read_write", "endpoint.restart_vcs", true);
         }
         let classes = Self(classes);
         classes.account_for_overlaps(import, &lanes);

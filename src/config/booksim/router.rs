@@ -65,16 +65,25 @@ pub fn translate(import: &mut Import<'_>) {
     allocation(import);
 }
 
-/// Stages of several cycles are pipelined here, and not in BookSim.
+/// BookSim's stages of several cycles work in batches, and count link cycles. Here only the route stage
+/// can work so, in router cycles.
 fn long_stages(import: &mut Import<'_>, [prepare_cycles, final_cycles]: [u32; 2], speedup: f64) {
     let route_cycles = import.whole("routing_delay", 0..=u32::MAX);
     let crossing_key = if prepare_cycles > 0 { "st_prepare_delay" } else { "st_final_delay" };
+    if route_cycles > 1 {
+        import.put("routing_delay", "router.route_in_batches", true);
+    }
     let stages = [
-        ("routing_delay", "router.route_cycles", route_cycles, false),
+        (
+            "routing_delay",
+            "router.route_cycles",
+            if speedup > 1.0 { route_cycles } else { 0 },
+            false,
+        ),
         (crossing_key, "router.crossbar_cycles", prepare_cycles + final_cycles, true),
     ];
     for (key, name, cycles, takes_flits) in stages.into_iter().filter(|stage| stage.2 > 1) {
-        let rule = "BookSim lets nothing enter a router's stage while anything is in it";
+        let rule = "BookSim lets nothing enter a router's stage for that many link cycles while anything is in it";
         let effect = Effect::Batches { stage_cycles: cycles.into(), speedup, takes_flits };
         import.limit_load(key, name, rule, effect);
     }
@@ -116,8 +125,8 @@ fn allocation(import: &mut Import<'_>) {
         import.put("sw_allocator", "router.iterations", iterations);
     }
     if import.flag("speculative") && syntax::call(&import.text("sw_allocator")).0 == "islip" {
-        let rule = "BookSim's islip, unlike its select, lets a speculating head displace a flit";
-        import.limit_load("speculative", "router.speculative", rule, Effect::Speculation);
+        // Its islip, unlike its select, pays no heed to a speculating head's low priority.
+        import.put("speculative", "router.speculation_yields", false);
     }
     let iterations = import.whole("alloc_iters", 0..=u32::MAX);
     if iterations != 1 {

@@ -1,8 +1,11 @@
 //! BookSim's routing functions.
 
+use std::ops::Range;
+
 use super::gaps::Effect;
 use super::import::Import;
 use super::syntax;
+use crate::router::settings::VCS;
 use crate::routing::ALGORITHM;
 use crate::settings::parse_value;
 
@@ -67,6 +70,10 @@ pub fn translate(import: &mut Import<'_>) {
     for (name, value) in row[3..].iter().filter_map(|setting| setting.split_once('=')) {
         import.put(KEY, &format!("routing.{name}"), parse_value(value));
     }
+    // Its islip alone pays no heed to the escape's low priority.
+    if function == "min_adapt" && syntax::call(&import.text("vc_allocator")).0 == "islip" {
+        import.put("vc_allocator", "routing.selector", "round-robin");
+    }
     import.gaps.has_detours = function == "valiant";
     warn(import, &topology, &function);
 }
@@ -78,21 +85,38 @@ fn warn(import: &mut Import<'_>, topology: &str, function: &str) {
                      dimension order, here as there";
         import.note(KEY, format!("{cause}; {ALGORITHM}=adaptive does"));
     }
-    if function == "min_adapt" && syntax::call(&import.text("vc_allocator")).0 == "islip" {
-        let rule = "BookSim's islip, unlike its select, gives the escape VC to any packet";
-        import.limit_load(KEY, "routing.vc_rule", rule, Effect::ChoiceOfVcs);
-    }
     if topology == "anynet" {
         import.note(
             KEY,
             format!("this can deadlock if the links form a cycle; {ALGORITHM}=up-down cannot"),
         );
     }
-    let halves_vcs = topology == "torus" && matches!(function, "dim_order" | "dim_order_bal")
-        || topology != "dragonflynew"
-            && ["yx", "romm", "valiant", "ugal"].iter().any(|it| function.contains(it));
-    if halves_vcs && import.whole("num_vcs", 0..=u32::MAX) % 2 == 1 {
-        let rule = "BookSim lets both halves of the VCs use the middle one";
-        import.limit_load("num_vcs", "router.vcs", rule, Effect::ChoiceOfVcs);
+}
+
+/// BookSim halves a class's VCs once or twice, and both halves get the middle one of an odd number.
+pub fn share_middle_vcs(import: &mut Import<'_>, vcs: u32) {
+    let [topology, function] = ["topology", KEY].map(|key| import.text(key));
+    let halves = |all: Range<u32>, step| [all.start..all.end - step, all.start + step..all.end];
+    let sets = match (topology.as_str(), function.as_str()) {
+        // On a torus BookSim's `valiant` fails an assertion.
+        ("dragonflynew", _) | ("torus", "valiant") => return,
+        (_, "ugal_xyyx") => halves(0..vcs, vcs / 2).map(|it| halves(it, vcs / 4)).concat(),
+        ("torus", "dim_order" | "dim_order_bal") => halves(0..vcs, vcs / 2).into(),
+        (_, "romm" | "valiant" | "ugal") => halves(0..vcs, vcs / 2).into(),
+        (_, name) if name.contains("yx") => halves(0..vcs, vcs / 2).into(),
+        _ => return,
+    };
+    let count = sets.len() as u32;
+    let is_own = import.is_overridden(&ALGORITHM) || import.is_overridden(&VCS);
+    if is_own || vcs < count || vcs.is_multiple_of(count) {
+        return;
     }
+    if function.contains("yx") && vcs % 2 == 1 {
+        let rule = "BookSim changes the order of a packet that takes the middle VC";
+        return import.limit_load("num_vcs", "router.vcs", rule, Effect::AtAnyLoad);
+    }
+    let lists: Vec<Vec<u32>> = sets.into_iter().map(Iterator::collect).collect();
+    import.put("num_vcs", "routing.vc_sets", lists);
+    let cause = "BookSim lets two parts of the route share a VC, which can deadlock, here as there";
+    import.note("num_vcs", format!("{cause}; a multiple of {count} keeps them apart"));
 }

@@ -64,11 +64,12 @@ pub fn translate(import: &mut Import<'_>) {
     if has_replies {
         import.put("use_read_write", "workload.response_cycles", RESPONSE_CYCLES);
     }
-    put_flows(import, &flows, &classes);
+    put_flows(import, &flows, &classes, count > 1 && !is_batch);
+    note_unlike_replies(import, count, &flows);
     import.gaps.streams = streams(&flows);
-    if count > 1 && import.gaps.streams.iter().any(|stream| stream.flits > 1.0) {
-        let rule = "BookSim's nodes send their classes in turn flit by flit";
-        import.limit_load("classes", "workload.kind", rule, Effect::Interleaving);
+    if count > 1 && is_batch && import.gaps.streams.iter().any(|stream| stream.flits > 1.0) {
+        let rule = "BookSim's nodes send the classes of a batch in turn flit by flit";
+        import.limit_load("classes", "workload.kind", rule, Effect::AtAnyLoad);
     }
 }
 
@@ -79,7 +80,6 @@ fn streams(flows: &[Flow]) -> Vec<Stream> {
     let load: f64 = flows.iter().map(|flow| rate(flow) * flow.mean_flits).sum();
     let lengths = flows.iter().flat_map(|flow| flow.lengths.iter().map(move |it| (flow, it)));
     let streams = lengths.map(|(flow, &(flits, count))| Stream {
-        class: flow.class,
         rate: rate(flow) * count / load,
         flits: flits.into(),
     });
@@ -100,7 +100,7 @@ fn batch(import: &mut Import<'_>, has_replies: bool) {
 }
 
 /// What all flows agree on goes under `[workload]`, where an argument can override it.
-fn put_flows(import: &mut Import<'_>, flows: &[Flow], classes: &MessageClasses) {
+fn put_flows(import: &mut Import<'_>, flows: &[Flow], classes: &MessageClasses, has_senders: bool) {
     let is_shared = |part: &&Part| {
         part.name != "reply_flits" && flows.iter().all(|flow| flow.parts.contains(part))
     };
@@ -114,6 +114,9 @@ fn put_flows(import: &mut Import<'_>, flows: &[Flow], classes: &MessageClasses) 
         if flows.len() > 1 && !is_silent {
             table.insert("share".into(), tidy(flow.rate).into());
         }
+        if has_senders {
+            table.insert("sender".into(), (flow.class as u32).into());
+        }
         if classes.count() > 1 {
             let own: Vec<_> = flow.lanes.iter().map(|lane| classes.of(lane)).collect();
             table.insert("class".into(), own.into());
@@ -126,6 +129,20 @@ fn put_flows(import: &mut Import<'_>, flows: &[Flow], classes: &MessageClasses) 
     let tables: Vec<_> = flows.iter().map(table).collect();
     if tables.len() > 1 || !tables[0].is_empty() {
         import.put("traffic", "workload.flows", tables);
+    }
+}
+
+fn note_unlike_replies(import: &mut Import<'_>, count: usize, flows: &[Flow]) {
+    let replying: Vec<_> = flows.iter().filter(|flow| flow.reply_lane.is_some()).collect();
+    for key in ["read_reply_size", "write_reply_size"]
+        .into_iter()
+        .filter(|_| count > 1 && !replying.is_empty())
+    {
+        let sizes = import.per_class(key, count);
+        if replying.windows(2).any(|pair| sizes[pair[0].class] != sizes[pair[1].class]) {
+            let cause = "in BookSim any class may send a reply, at its own length";
+            import.note(key, format!("{cause}; here the request's class sets the length"));
+        }
     }
 }
 

@@ -96,9 +96,8 @@ impl Journal {
         let Stages { sources, buffers, .. } = stages;
         let sending = sources.sending.iter().map(|sending| sending.hop);
         for first in sending.chain(sources.starting.iter().copied()) {
-            let Offer { source, class, .. } = *buffers.offer(first);
             let (link, vcs, _) = sources.needs(buffers.offer(first), buffers);
-            for hop in sources.queued(source, class, buffers).take(MOST_QUEUED) {
+            for hop in sources.queued(first, buffers).take(MOST_QUEUED) {
                 let waiter = Waiter { hop, flit: 0, from: None, link, vcs, has_started: false };
                 self.write(now, Event::Queued, waiter, stages);
             }

@@ -94,7 +94,7 @@ impl SourceBefore {
     }
 }
 
-/// The first packets of source queues that have no VC. A source has no rival for its VCs.
+/// The first packets of source queues that have no VC. One whose VC another sender holds waits for the link.
 pub(super) fn starting(stages: &Stages) -> impl Iterator<Item = (Waiter, Stall)> {
     let Stages { sources, buffers, .. } = stages;
     sources.starting.iter().map(|&hop| {

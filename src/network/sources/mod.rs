@@ -1,7 +1,10 @@
-//! The sending side of the nodes: a queue per node and class, each sending one packet at a time.
+//! The sending side of the nodes: a queue per node, class and sender, each sending one packet at a time.
 
+mod queue;
 mod sending;
 mod starting;
+
+use std::sync::Arc;
 
 pub(super) use sending::Sending;
 
@@ -14,26 +17,14 @@ use crate::router::endpoints::Endpoints;
 use crate::router::hops::{HopId, NO_HOP};
 use crate::router::offer::{Offer, Role};
 use crate::router::packets::PacketId;
-use crate::table::{Records, Table};
+use crate::routing::Routing;
+use crate::table::Table;
 use crate::topology::region::Region;
 use crate::units::{LinkId, NodeId, VcMask};
+use queue::{Layout, Queue};
 
 /// The records of a network of up to this many nodes stay near enough in the cache.
 pub(super) const CACHED_NODES: u32 = 1024;
-
-/// The first hops of one node and class's packets that have not begun to leave.
-#[derive(Debug, Clone)]
-struct Queue {
-    first: HopId,
-    last: HopId,
-    /// Packets started so far, wrapping. It picks each packet's random route.
-    started: u32,
-    next_vc: u8,
-    /// Whether a packet of this queue is waiting for a VC or being sent.
-    is_busy: bool,
-    /// In an endpoint's first queue: the class that last sent a flit.
-    last_class: u8,
-}
 
 /// A packet whose tail has left its node.
 #[derive(Debug, Clone, Copy)]
@@ -46,8 +37,12 @@ pub(super) struct Sources {
     seed: Seed,
     first_injection_link: LinkId,
     queues: Table<Queue>,
+    layout: Layout,
+    restarts_vcs: bool,
+    /// The routing, if it says by which VCs packets enter.
+    entry: Option<Arc<dyn Routing>>,
     are_cached: bool,
-    /// Whether a flit may have to wait for another class, or for a slow link.
+    /// Whether a flit may have to wait for another queue, or for a slow link.
     shares_links: bool,
     /// Whether a head leaves in the cycle in which it gets its VC, and its router hears of it then.
     announces_at_start: bool,
@@ -72,19 +67,16 @@ impl Sources {
         seed: u64,
     ) -> Self {
         let medium = |bus| Medium::new(bus, spec.topology.nodes(), Seed::new(seed, "bus"));
-        let shares_links = spec.router.classes.count > spec.physical_networks() || wires.is_paced();
-        let queue = Queue {
-            first: NO_HOP,
-            last: NO_HOP,
-            started: 0,
-            next_vc: 0,
-            is_busy: false,
-            last_class: u8::MAX,
-        };
+        let senders = spec.endpoint.senders;
+        let shares_links =
+            spec.router.classes.count * senders > spec.physical_networks() || wires.is_paced();
         Self {
             seed: Seed::new(seed, "routes"),
             first_injection_link: region.first_injection_link(),
-            queues: Table(vec![queue; endpoints.queues()]),
+            queues: Table(vec![Queue::EMPTY; endpoints.queues() * senders as usize]),
+            layout: Layout { senders },
+            restarts_vcs: spec.endpoint.restarts_vcs,
+            entry: spec.routing.entry_vcs(0).map(|_| Arc::clone(&spec.routing)),
             are_cached: spec.topology.nodes() <= CACHED_NODES,
             shares_links,
             announces_at_start: !(shares_links || spec.router.announces_tails()),
@@ -110,11 +102,21 @@ impl Sources {
     #[inline(always)]
     pub fn needs(
         &self,
-        &Offer { source, class, flits, .. }: &Offer,
+        offer @ &Offer { source, class, flits, .. }: &Offer,
         buffers: &Buffers,
     ) -> (LinkId, VcMask, u32) {
         let link = self.first_injection_link + buffers.endpoints.of(source, class);
-        (link, buffers.settings.classes.own(class), buffers.settings.credits_to_start(flits))
+        let vcs = self.queue_of(offer, buffers).entry_vcs(
+            offer,
+            buffers.settings.classes,
+            self.entry.as_deref(),
+        );
+        (link, vcs, buffers.settings.credits_to_start(flits))
+    }
+
+    fn queue_of(&self, offer: &Offer, buffers: &Buffers) -> &Queue {
+        let (first_queue, turn) = self.layout.turn(&buffers.endpoints, offer);
+        &self.queues[first_queue + turn]
     }
 
     /// Moves on the queues of the packets that have `departed`.
@@ -123,11 +125,19 @@ impl Sources {
         let queues = &mut *self.queues;
         for &Departure { packet, endpoint } in &self.departed {
             let offer = &buffers.packets[packet].offer;
-            let queue = &mut queues[queue_at::<SINGLE>(&buffers.endpoints, endpoint, offer)];
+            let queue =
+                &mut queues[self.layout.queue_at::<SINGLE>(&buffers.endpoints, endpoint, offer)];
             queue.is_busy = queue.first != NO_HOP;
             if queue.is_busy {
                 self.starting.push(queue.first);
                 queue.first = std::mem::replace(&mut buffers.hops[queue.first].next, NO_HOP);
+            }
+            if !SINGLE && self.restarts_vcs {
+                for class in (0..buffers.endpoints.classes as u8).filter(|&it| it != offer.class) {
+                    let other = Offer { class, ..*offer };
+                    self.layout.queue_of::<false>(&buffers.endpoints, &other, queues).1.next_vc =
+                        Queue::RESTARTS;
+                }
             }
             if !SINGLE && buffers.has_finite_queues() && offer.role == Role::Reply {
                 buffers.free_receive_place(offer.source, 0);
@@ -135,32 +145,10 @@ impl Sources {
         }
     }
 
-    /// The packets behind the one that a node's queue is sending or starting.
-    pub fn queued(
-        &self,
-        node: NodeId,
-        class: u8,
-        buffers: &Buffers,
-    ) -> impl Iterator<Item = HopId> {
+    /// The packets behind the `front` one of a queue, which is being sent or started.
+    pub fn queued(&self, front: HopId, buffers: &Buffers) -> impl Iterator<Item = HopId> {
         let some = |id| (id != NO_HOP).then_some(id);
-        let first = self.queues[buffers.endpoints.queue_of(node, class)].first;
+        let first = self.queue_of(buffers.offer(front), buffers).first;
         std::iter::successors(some(first), move |&id| some(buffers.hops[id].next))
     }
-}
-
-/// A packet's queue at its source's `endpoint`. Single flits have one class.
-#[inline(always)]
-fn queue_at<const SINGLE: bool>(endpoints: &Endpoints, endpoint: u32, offer: &Offer) -> u32 {
-    if SINGLE { endpoint } else { endpoints.queue_at(endpoint, offer.class) }
-}
-
-/// That endpoint, and the queue among `all`.
-#[inline(always)]
-fn queue_of<'a, const SINGLE: bool>(
-    endpoints: &Endpoints,
-    offer: &Offer,
-    all: &'a mut Records<Queue>,
-) -> (u32, &'a mut Queue) {
-    let endpoint = endpoints.of(offer.source, if SINGLE { 0 } else { offer.class });
-    (endpoint, &mut all[queue_at::<SINGLE>(endpoints, endpoint, offer)])
 }

@@ -1,14 +1,16 @@
 //! Packets that leave their nodes flit by flit.
 
+use super::queue::turn_priority;
 use super::{Departure, Sources};
 use crate::link::lane::LaneRef;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
-use crate::router::arbiter::{Arbiters, Bid, priority_after};
+use crate::router::Arbitration;
+use crate::router::arbiter::{Arbiters, Bid};
 use crate::router::buffers::Buffers;
 use crate::router::hops::{Hop, HopId};
-use crate::table::Picker;
-use crate::units::{Cycle, LinkId};
+use crate::table::{Picker, Records, push_if};
+use crate::units::{Cycle, LinkId, VcMask};
 
 /// A packet that has a VC of its injection link.
 #[derive(Debug, Clone, Copy)]
@@ -22,7 +24,7 @@ pub(in crate::network) struct Sending {
     /// The rest of the packet, until the router has heard of it.
     flits_after_announcing: u32,
     is_announced: bool,
-    /// 1, or 0 while its link is busy or another class has its turn.
+    /// 1, or 0 while its link is busy or another queue has its turn.
     allowed_flits: u32,
 }
 
@@ -95,6 +97,9 @@ impl Sources {
             if sending.flits_to_go == 0 {
                 self.sending.swap_remove(index as usize);
                 buffers.demand.complete(to.link);
+                if self.layout.shares_vcs() {
+                    buffers.ports.links[to.link].free.0 |= VcMask::only(buffers.vc_of(to)).0;
+                }
                 let endpoint = to.link - self.first_injection_link;
                 self.departed.push(Departure { packet: buffers.hops.trail(hop).packet, endpoint });
                 if !self.media.is_empty() {
@@ -111,7 +116,8 @@ impl Sources {
         any_sent
     }
 
-    /// A node's classes take turns on its injection link, flit by flit, whenever that is idle.
+    /// A node's queues take turns on its injection link, flit by flit, whenever that is idle. Age and holding
+    /// count as they do at a switch.
     #[inline(never)]
     fn share_links(
         &mut self,
@@ -120,24 +126,32 @@ impl Sources {
         arbiters: &mut Arbiters,
         wires: &Wires,
     ) {
-        let first_link = self.first_injection_link;
-        let first_queue = |it: &Sending| buffers.endpoints.queue_at(it.to.link - first_link, 0);
-        let wins = arbiters.decide(self.sending.iter_mut().enumerate().map(|(index, sending)| {
+        let rivals = &mut self.noteworthy;
+        for (index, sending) in (0..).zip(&mut self.sending) {
+            let has_credit = buffers.counts[sending.to.lane].credits > 0;
+            push_if(rivals, has_credit & wires.is_idle(now, sending.to.link), index);
             sending.allowed_flits = 0;
-            let class = buffers.offer(sending.hop).class;
-            let last_class = self.queues[first_queue(sending)].last_class;
-            let bid = Bid::new(
-                sending.to.link,
-                priority_after(class.into(), last_class.into()),
-                index as u32,
-            );
-            bid.only_if(buffers.counts[sending.to.lane].credits > 0)
-                .only_if(wires.is_idle(now, sending.to.link))
+        }
+        let all = Records::of(&self.sending);
+        if buffers.settings.arbitration == Arbitration::OldestFirst {
+            arbiters
+                .keep_lowest(rivals, |&it| (all[it].to.link, buffers.offer(all[it].hop).created));
+        }
+        let turn = |it: &Sending| self.layout.turn(&buffers.endpoints, buffers.offer(it.hop));
+        let wins = arbiters.decide(rivals.drain(..).map(|index| {
+            let (sending, (first_queue, turn)) = (&all[index], turn(&all[index]));
+            let last_turn = self.queues[first_queue].last_turn;
+            let holds = buffers.settings.hold_switch
+                && turn == u32::from(last_turn)
+                && sending.flits_left() < buffers.hops[sending.hop].flits;
+            let priority = if holds { u32::MAX } else { turn_priority(turn, last_turn) };
+            Bid::new(sending.to.link, priority, index)
         }));
         for win in wins.map(|win| win) {
             let sending = &mut self.sending[win.bidder as usize];
             sending.allowed_flits = 1;
-            self.queues[first_queue(sending)].last_class = buffers.offer(sending.hop).class;
+            let (first_queue, turn) = turn(sending);
+            self.queues[first_queue].last_turn = turn as u16;
         }
     }
 

@@ -1,23 +1,25 @@
 //! How a packet gets a VC of its injection link, and the start of its route.
 
-use std::hint::select_unpredictable;
+use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 
-use super::{Departure, Queue, Sending, Sources, queue_of};
+use super::queue::{Queue, turn_priority};
+use super::{Departure, Sending, Sources};
 use crate::link::lane::LaneRef;
 use crate::link::timing::LinkKind;
 use crate::link::wires::Wires;
 use crate::random::Seed;
-use crate::router::RouterSettings;
 use crate::router::buffers::Buffers;
-use crate::router::hops::{Hop, HopId, NO_HOP, Trail};
+use crate::router::hops::{Hop, HopId, Trail};
 use crate::router::lanes::Counts;
 use crate::router::offer::Offer;
 use crate::router::packets::{Packet, PacketId};
 use crate::router::routes::Starts;
+use crate::router::{Arbitration, RouterSettings};
+use crate::routing::Routing;
 use crate::table::{Picker, Records, hint};
-use crate::units::{Cycle, LinkId};
+use crate::units::{Cycle, LinkId, VcMask};
 
 /// When packets start, and when single flits are then in their routers, if that is the same for all.
 #[derive(Clone, Copy)]
@@ -35,6 +37,7 @@ struct Launch<'a> {
     /// The credits that any packet needs, if all need the same and may take any VC.
     plain_credits: Option<u32>,
     settings: &'a RouterSettings,
+    entry: Option<&'a dyn Routing>,
     counts: &'a mut Records<Counts>,
     longest_packet_flits: &'a mut u32,
     announcing: Picker<'a, HopId>,
@@ -51,7 +54,10 @@ macro_rules! launch {
             None => &mut $sources.announcing,
         };
         let settings = &$buffers.settings;
-        let is_plain = SINGLE || settings.classes.count == 1 && !settings.counts_room();
+        let is_plain = SINGLE
+            || settings.classes.count * $sources.layout.senders == 1
+                && !settings.counts_room()
+                && $sources.entry.is_none();
         Launch {
             now: $time.now,
             seed: $sources.seed,
@@ -59,6 +65,7 @@ macro_rules! launch {
             is_announced: SINGLE || $sources.announces_at_start,
             plain_credits: is_plain.then(|| settings.credits_to_start(1)),
             settings,
+            entry: $sources.entry.as_deref(),
             counts: &mut $buffers.counts,
             longest_packet_flits: &mut $buffers.longest_packet_flits,
             announcing: Picker::new(announcing, $count),
@@ -80,15 +87,18 @@ impl Sources {
         buffers: &mut Buffers,
     ) {
         let is_bus = !SINGLE && !self.media.is_empty();
+        let have_rivals = is_bus || !SINGLE && self.layout.shares_vcs();
         let time = Time { now, arrival: wires.common_arrival(now + 1, LinkKind::Injection) };
-        if !(SINGLE || is_bus || self.starting.is_empty()) {
+        if !(SINGLE || have_rivals || self.starting.is_empty()) {
             self.start_waiting::<SINGLE>(time, 0, buffers);
         }
         if !due.is_empty() {
-            self.admit::<SINGLE>(time, due, buffers);
+            self.admit::<SINGLE>(time, due, have_rivals, buffers);
         }
         if is_bus {
             (0..self.media.len()).for_each(|network| self.start_on_bus(time, network, buffers));
+        } else if have_rivals {
+            self.start_in_turns(time, buffers);
         } else if SINGLE && !self.starting.is_empty() {
             self.start_waiting::<SINGLE>(time, 0, buffers);
         }
@@ -97,23 +107,25 @@ impl Sources {
         }
     }
 
-    /// Starts or queues the packets that are `due`. A single flit tries only its next VC here, so that the
-    /// loop calls nothing.
+    /// Queues the packets that are `due`, and starts them unless they `have_rivals`. A single flit tries
+    /// only its next VC here, so that the loop calls nothing.
     #[inline(always)]
     fn admit<const SINGLE: bool>(
         &mut self,
         time: Time,
         due: &mut Vec<PacketId>,
+        have_rivals: bool,
         buffers: &mut Buffers,
     ) {
         let mut launch = launch!(self, buffers, time, due.len());
         let (queues, packets) = (&mut *self.queues, &mut *buffers.packets.records);
-        let (endpoints, is_bus) = (&buffers.endpoints, !SINGLE && !self.media.is_empty());
+        let (endpoints, layout) = (&buffers.endpoints, self.layout);
         if !self.are_cached {
             due.iter().for_each(|&packet| hint(&packets[packet]));
             due.iter().for_each(|&it| hint(endpoints.nodes.place(packets[it].offer.source)));
-            due.iter()
-                .for_each(|&it| hint(queue_of::<SINGLE>(endpoints, &packets[it].offer, queues).1));
+            due.iter().for_each(|&it| {
+                hint(layout.queue_of::<SINGLE>(endpoints, &packets[it].offer, queues).1)
+            });
         }
         let (new, hops, trails) = buffers.hops.create(due.len());
         let mut starting = Picker::new(&mut self.starting, due.len());
@@ -125,11 +137,18 @@ impl Sources {
                     *trails.of_mut_hop(id) = Trail { packet, routers: (!SINGLE).into() };
                     let (record, hop) = (&mut packets[packet], &mut hops[id]);
                     hop.flits = record.offer.flits;
-                    let (endpoint, queue) = queue_of::<SINGLE>(endpoints, &record.offer, queues);
+                    let (endpoint, queue) =
+                        layout.queue_of::<SINGLE>(endpoints, &record.offer, queues);
                     if std::mem::replace(&mut queue.is_busy, true) {
                         queue.push(id, hops);
-                    } else if !is_bus
-                        && let Some(vc) = launch.vc(!SINGLE, &record.offer, endpoint, queue)
+                    } else if !have_rivals
+                        && let Some(vc) = launch.vc(
+                            !SINGLE,
+                            &record.offer,
+                            endpoint,
+                            queue,
+                            VcMask::all(VcMask::CAPACITY),
+                        )
                     {
                         launch.start::<SINGLE>(
                             (id, hop),
@@ -162,10 +181,14 @@ impl Sources {
         for index in first..starting.len() {
             let (id, packet) = (starting[index], trails.of_hop(starting[index]).packet);
             let (endpoint, queue) =
-                queue_of::<SINGLE>(&buffers.endpoints, &packets[packet].offer, queues);
+                self.layout.queue_of::<SINGLE>(&buffers.endpoints, &packets[packet].offer, queues);
             let (record, hop) = (&mut packets[packet], &mut hops[id]);
-            match launch.vc(true, &record.offer, endpoint, queue) {
+            let free = &mut buffers.ports.links[launch.first_link + endpoint].free;
+            match launch.vc(true, &record.offer, endpoint, queue, *free) {
                 Some(vc) => {
+                    if !SINGLE && self.layout.shares_vcs() {
+                        free.0 ^= VcMask::only(vc).0;
+                    }
                     launch.start::<SINGLE>(
                         (id, hop),
                         (packet, record),
@@ -177,6 +200,18 @@ impl Sources {
             }
         }
         self.starting.truncate(kept);
+    }
+
+    /// A node's senders take VCs in the order of their turns on its link.
+    #[inline(never)]
+    fn start_in_turns(&mut self, time: Time, buffers: &mut Buffers) {
+        self.starting.sort_by_cached_key(|&id| {
+            let (first_queue, turn) = self.layout.turn(&buffers.endpoints, buffers.offer(id));
+            let age = (buffers.settings.arbitration == Arbitration::OldestFirst)
+                .then(|| buffers.offer(id).created);
+            (age, Reverse(turn_priority(turn, self.queues[first_queue].last_turn)))
+        });
+        self.start_waiting::<false>(time, 0, buffers);
     }
 
     /// The node that gets the bus of one physical `network` starts the packet of its highest class, so
@@ -207,37 +242,26 @@ impl Sources {
     }
 }
 
-impl Queue {
-    #[inline(always)]
-    fn push(&mut self, id: HopId, hops: &mut Records<Hop>) {
-        match self.first {
-            NO_HOP => self.first = id,
-            _ => hops[self.last].next = id,
-        }
-        self.last = id;
-    }
-
-    /// Notes that a packet starts on one of so many `vcs`, and returns how many did before.
-    #[inline(always)]
-    fn start(&mut self, vc: u32, vcs: u32) -> u32 {
-        self.next_vc = select_unpredictable(vc + 1 < vcs, vc + 1, 0) as u8;
-        let next = self.started.wrapping_add(1);
-        std::mem::replace(&mut self.started, next)
-    }
-}
-
 impl Launch<'_> {
-    /// The VC on which the first packet of a `queue` can start. Unless it `searches`, that is the next
-    /// in turn or none.
+    /// The `free` VC on which the first packet of a `queue` can start. Unless it `searches`, that is the
+    /// next in turn or none.
     #[inline(always)]
-    fn vc(&self, searches: bool, offer: &Offer, endpoint: u32, queue: &Queue) -> Option<u32> {
+    fn vc(
+        &self,
+        searches: bool,
+        offer: &Offer,
+        endpoint: u32,
+        queue: &Queue,
+        free: VcMask,
+    ) -> Option<u32> {
         let (link, next) = (self.first_link + endpoint, u32::from(queue.next_vc));
-        let credits = self.counts[link * self.settings.vcs + next].credits;
-        if self.plain_credits.is_some_and(|needed| credits >= needed) {
+        let credits = || self.counts[link * self.settings.vcs + next].credits;
+        if self.plain_credits.is_some_and(|needed| credits() >= needed) {
             return Some(next);
         }
-        (searches && (self.settings.vcs > 1 || self.plain_credits.is_none()))
-            .then(|| open_vc((link, next), offer, self.settings, self.counts))?
+        (searches && (self.settings.vcs > 1 || self.plain_credits.is_none())).then(|| {
+            open_vc((link, free), (offer, queue, self.entry), self.settings, self.counts)
+        })?
     }
 
     /// Gives that packet the VC, and the start of its route.
@@ -254,7 +278,14 @@ impl Launch<'_> {
         let name =
             if SINGLE { offer.source } else { offer.source * classes.count + u32::from(class) };
         let started = queue.start(vc, vcs);
-        let chance = || (self.seed, u64::from(name) << 32 | u64::from(started));
+        let seed = || {
+            if SINGLE || offer.sender == 0 {
+                self.seed
+            } else {
+                self.seed.child(offer.sender.into())
+            }
+        };
+        let chance = || (seed(), u64::from(name) << 32 | u64::from(started));
         let (state, header_flits) =
             starts.draw(classes.network_of(class), (offer.source, offer.destination), chance);
         let to = LaneRef { lane: link * vcs + vc, link };
@@ -273,16 +304,16 @@ impl Launch<'_> {
     }
 }
 
-/// The first of a packet's VCs, from the `next` on, that has room for it to start.
+/// The first of a packet's `free` VCs, from its queue's next on, that has room for it to start.
 #[inline(never)]
 fn open_vc(
-    (link, next): (LinkId, u32),
-    offer: &Offer,
+    (link, free): (LinkId, VcMask),
+    (offer, queue, entry): (&Offer, &Queue, Option<&dyn Routing>),
     settings: &RouterSettings,
     counts: &Records<Counts>,
 ) -> Option<u32> {
     let credits = settings.credits_to_start(offer.flits);
     let has_room = |vc: u32| counts[link * settings.vcs + vc].credits >= credits;
-    let open = settings.classes.own(offer.class).filter(has_room);
-    (!open.is_empty()).then(|| open.first_from(next))
+    let open = (queue.entry_vcs(offer, settings.classes, entry) & free).filter(has_room);
+    (!open.is_empty()).then(|| open.first_from(queue.next_vc.into()))
 }

@@ -97,10 +97,11 @@ impl Scenario {
     fn read(settings: &mut Settings) -> Result<Self> {
         let catalogue = catalogue();
         settings.refuse_unknown(&catalogue)?;
-        let network = NetworkSpec::from_settings(settings)?;
+        let mut network = NetworkSpec::from_settings(settings)?;
         let seed = settings.get(&run_settings::SEED)?;
         let workload =
             workloads::from_settings(settings, workloads::Context { network: &network, seed })?;
+        network.endpoint.senders = workload.senders();
         let run = RunSettings::from_settings(settings, workload.as_ref())?;
         let measures = Measures::from_settings(settings, &network.topology)?;
         let notes = settings.refuse_unused(&catalogue)?;

@@ -143,7 +143,7 @@ impl Running {
     fn take_turn(&mut self, id: NodeId, network: &mut Network) {
         let node = &mut self.nodes[id as usize];
         let has_packet = node.left > 0 && node.open < self.settings.window;
-        match self.senders.turn(id, has_packet.then_some(node.due), network) {
+        match self.senders.turn((id, 0), has_packet.then_some(node.due), network) {
             Turn::SendsOwn => {
                 let flow = node.random.sample(&self.shares);
                 let offer = self.generators[flow].next(id, &mut self.streams[flow][id as usize]);

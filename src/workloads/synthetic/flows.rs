@@ -22,7 +22,8 @@ const MOST_STREAMS: u64 = 1 << 26;
 crate::keys! {
     /// The flows of `mixed` or `packet-batch` traffic, as a list of tables. Each may have `share`
     /// (of the packets), `class` (a message class, or a list to draw from), `reply_flits`,
-    /// `reply_class`, and its own value for any setting of the pattern, lengths or injection.
+    /// `reply_class`, `sender` (in `mixed` traffic, which of a node's senders has it), and its own
+    /// value for any setting of the pattern, lengths or injection.
     FLOWS: Vec<FlowTable> = "workload.flows";
     /// Cycles that a node of `mixed` or `packet-batch` traffic takes to act on a delivery. They
     /// count in the latency of a reply.
@@ -35,6 +36,7 @@ struct FlowTable {
     class: Option<List<u8>>,
     reply_flits: Option<u32>,
     reply_class: Option<u8>,
+    sender: Option<u8>,
     #[serde(flatten)]
     overrides: Table,
 }
@@ -46,6 +48,7 @@ impl Typed for FlowTable {
             "class": List::<u8>::schema(key),
             "reply_flits": u32::schema(key),
             "reply_class": u8::schema(key),
+            "sender": u8::schema(key),
         });
         for name in super::keys().map(|key| key.name).filter(|&name| name != LOAD.info.name) {
             keys[name.trim_start_matches("workload.")] =
@@ -61,6 +64,7 @@ pub(super) struct Flow {
     pub generator: Generator,
     /// Its fraction of all packets but replies.
     pub share: f64,
+    pub sender: u8,
     classes: Vec<u8>,
     /// The length and class of the reply to each packet.
     reply: Option<(u32, u8)>,
@@ -85,6 +89,14 @@ impl Flows {
         if !(1..=most).contains(&tables.len()) {
             let cause = format!("there are {} flows", tables.len());
             return Err(FLOWS.error(cause, format!("list from 1 to {most}")));
+        }
+        if let Some(sender) = tables.iter().filter_map(|table| table.sender).max() {
+            if !is_timed {
+                return Err(FLOWS.error("a node has one sender for a batch", "remove `sender`"));
+            } else if usize::from(sender) >= tables.len() {
+                let cause = format!("sender {sender} makes more senders than there are flows");
+                return Err(FLOWS.error(cause, "number the senders from 0"));
+            }
         }
         let unread = settings.clone();
         let read = |(number, table): (u32, FlowTable)| {
@@ -126,6 +138,16 @@ impl Flows {
         self.list.iter().any(|flow| flow.reply.is_some())
     }
 
+    pub fn last_sender(&self) -> u8 {
+        self.list.iter().map(|flow| flow.sender).max().unwrap_or(0)
+    }
+
+    /// By sender, whether it sends replies. It does if any of its own flows calls for them.
+    pub fn replying_senders(&self) -> Vec<bool> {
+        let replies = |sender| self.list.iter().any(|it| it.sender == sender && it.reply.is_some());
+        (0..=self.last_sender()).map(replies).collect()
+    }
+
     /// The mean length of the packets that are not replies.
     pub fn mean_flits(&self) -> f64 {
         self.list.iter().map(|flow| flow.share * flow.generator.mean_flits()).sum()
@@ -140,10 +162,10 @@ impl Flows {
     /// Marks a generator's packet as one of a flow.
     #[inline]
     pub fn label(&self, flow: usize, offer: Offer, chance: Seed) -> Offer {
-        let Flow { classes, reply, .. } = &self.list[flow];
+        let &Flow { ref classes, reply, sender, .. } = &self.list[flow];
         let id = 2 * (offer.id * self.list.len() as u64 + flow as u64);
         let class = classes[chance.child(id).below(classes.len() as u64) as usize];
-        Offer { id, class, role: reply.map_or(Role::OneWay, |_| Role::Request), ..offer }
+        Offer { id, class, sender, role: reply.map_or(Role::OneWay, |_| Role::Request), ..offer }
     }
 
     #[inline]
@@ -157,7 +179,7 @@ impl Flows {
         let reply = self.list[self.flow_of(packet)].reply;
         let (flits, class) = reply.filter(|_| packet.role == Role::Request)?;
         let (id, source, destination) = (packet.id + 1, packet.destination, packet.source);
-        Some(Offer { id, created, source, destination, flits, class, role: Role::Reply })
+        Some(Offer { id, created, source, destination, flits, class, role: Role::Reply, ..*packet })
     }
 }
 
@@ -183,7 +205,8 @@ impl Flow {
         if let Some(flits) = table.reply_flits {
             context.network.check_packet(flits).map_err(|error| error.about(FLOWS))?;
         }
-        Ok(Self { generator, share, classes, reply: table.reply_flits.map(|it| (it, reply_class)) })
+        let reply = table.reply_flits.map(|flits| (flits, reply_class));
+        Ok(Self { generator, share, sender: table.sender.unwrap_or(0), classes, reply })
     }
 }
 

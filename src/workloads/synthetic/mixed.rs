@@ -89,11 +89,17 @@ impl Workload for Mixed {
             for node in clock.generator.sources() {
                 let mut stream = streams[node as usize].clone();
                 let next = clock.next(node, &mut stream);
-                sources[node as usize].push(Source { flow, stream, next });
+                sources[node as usize].push(Source {
+                    flow,
+                    sender: self.flows.list[flow].sender,
+                    stream,
+                    next,
+                });
             }
         }
         Ok(Box::new(Running {
             clocks: self.clocks.clone(),
+            last_sender: self.flows.last_sender(),
             senders: Senders::new(&self.flows, sources.len(), self.response_cycles, seed),
             stirred: (0..sources.len() as NodeId).collect(),
             sources,
@@ -151,12 +157,17 @@ impl Workload for Mixed {
     fn has_replies(&self) -> bool {
         self.flows.has_replies()
     }
+
+    fn senders(&self) -> u32 {
+        u32::from(self.flows.last_sender()) + 1
+    }
 }
 
 /// One flow at one node. Its backlog is the part of its random sequence that lies in the past.
 #[derive(Clone)]
 struct Source {
     flow: usize,
+    sender: u8,
     stream: NodeStream,
     next: Offer,
 }
@@ -171,6 +182,7 @@ impl Source {
 
 struct Running {
     clocks: Vec<Clock>,
+    last_sender: u8,
     senders: Senders,
     /// By node.
     sources: Vec<Vec<Source>>,
@@ -181,10 +193,14 @@ impl Traffic for Running {
     fn act(&mut self, events: &Events, network: &mut Network) -> Result<()> {
         self.senders.observe(events, network.now(), &mut self.stirred);
         for node in self.stirred.drain(..) {
-            let oldest = self.sources[node as usize].iter_mut().min_by_key(|it| it.next.created);
-            let turn = self.senders.turn(node, oldest.as_ref().map(|it| it.next.created), network);
-            if let Some(source) = oldest.filter(|_| turn == Turn::SendsOwn) {
-                self.senders.send(source.flow, source.take(&self.clocks), network);
+            for sender in 0..=self.last_sender {
+                let own = self.sources[node as usize].iter_mut().filter(|it| it.sender == sender);
+                let oldest = own.min_by_key(|it| it.next.created);
+                let due = oldest.as_ref().map(|it| it.next.created);
+                let turn = self.senders.turn((node, sender), due, network);
+                if let Some(source) = oldest.filter(|_| turn == Turn::SendsOwn) {
+                    self.senders.send(source.flow, source.take(&self.clocks), network);
+                }
             }
         }
         Ok(())

@@ -53,6 +53,7 @@ impl RequestReply {
             destination: request.source,
             flits: self.reply_flits,
             class: self.reply_class,
+            sender: 0,
             role: Role::Reply,
         }
     }

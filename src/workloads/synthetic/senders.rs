@@ -1,4 +1,4 @@
-//! Nodes that send one packet at a time, and any reply that they owe before a packet of their own.
+//! A node's senders. Each sends one packet at a time, and any reply that the node owes before its own.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -16,7 +16,6 @@ use crate::workloads::{Created, Outcome};
 struct Sender {
     /// The creation cycle and length of the packet that is leaving.
     leaving: Option<(Cycle, u32)>,
-    replies: VecDeque<Offer>,
     /// The last wake that it asked for.
     wake: Cycle,
 }
@@ -27,7 +26,7 @@ struct FlowTally {
     latency_cycles: u128,
 }
 
-/// What a node does with its turn.
+/// What a sender does with its turn.
 #[derive(PartialEq, Eq)]
 pub(super) enum Turn {
     Waits,
@@ -40,7 +39,12 @@ pub(super) struct Senders {
     flows: Arc<Flows>,
     response_cycles: Cycle,
     class_chance: Seed,
-    nodes: Vec<Sender>,
+    /// By node, then by its own number.
+    all: Vec<Sender>,
+    /// By that number.
+    may_reply: Vec<bool>,
+    /// By node.
+    replies: Vec<VecDeque<Offer>>,
     wakes: Calendar<NodeId>,
     departed: Created,
     tallies: Vec<FlowTally>,
@@ -48,15 +52,24 @@ pub(super) struct Senders {
 
 impl Senders {
     pub fn new(flows: &Arc<Flows>, nodes: usize, response_cycles: Cycle, seed: u64) -> Self {
+        let may_reply = flows.replying_senders();
         Self {
             flows: Arc::clone(flows),
             response_cycles,
             class_chance: Seed::new(seed, "classes"),
-            nodes: vec![Sender::default(); nodes],
+            all: vec![Sender::default(); nodes * may_reply.len()],
+            may_reply,
+            replies: vec![VecDeque::new(); nodes],
             wakes: Calendar::new(255),
             departed: Created::default(),
             tallies: vec![FlowTally::default(); flows.list.len()],
         }
+    }
+
+    /// The place of a node's sender among all.
+    #[inline]
+    fn place(&self, node: NodeId, sender: u8) -> usize {
+        node as usize * self.may_reply.len() + usize::from(sender)
     }
 
     /// Takes in a cycle's events, and adds the nodes that are due a turn to `stirred`.
@@ -64,7 +77,8 @@ impl Senders {
         stirred.extend(self.wakes.take(now));
         for packet in &events.departures {
             self.departed.add(packet.flits);
-            self.nodes[packet.source as usize].leaving = None;
+            let place = self.place(packet.source, packet.sender);
+            self.all[place].leaving = None;
             stirred.push(packet.source);
         }
         for delivery in &events.deliveries {
@@ -72,23 +86,30 @@ impl Senders {
             tally.packets += 1;
             tally.latency_cycles += u128::from(delivery.latency());
             if let Some(reply) = self.flows.reply_to(&delivery.offer, delivery.delivered) {
-                self.nodes[reply.source as usize].replies.push_back(reply);
+                self.replies[reply.source as usize].push_back(reply);
                 stirred.push(reply.source);
             }
         }
     }
 
-    /// Gives a turn to a node whose next packet of its own is created in cycle `due`.
+    /// Gives a turn to a node's sender, whose next packet of its own is created in cycle `due`.
     #[inline]
-    pub fn turn(&mut self, node: NodeId, due: Option<Cycle>, network: &mut Network) -> Turn {
-        let (sender, now) = (&mut self.nodes[node as usize], network.now());
+    pub fn turn(
+        &mut self,
+        (node, number): (NodeId, u8),
+        due: Option<Cycle>,
+        network: &mut Network,
+    ) -> Turn {
+        let (place, now) = (self.place(node, number), network.now());
+        let (sender, replies) = (&mut self.all[place], &mut self.replies[node as usize]);
         if sender.leaving.is_some() {
             return Turn::Waits;
         }
-        let reply_due = sender.replies.front().map(|reply| reply.created + self.response_cycles);
+        let owed = replies.front().filter(|_| self.may_reply[usize::from(number)]);
+        let reply_due = owed.map(|reply| reply.created + self.response_cycles);
         if reply_due.is_some_and(|cycle| cycle <= now) {
-            let reply = sender.replies.pop_front().expect("a reply is due");
-            self.offer(reply, network);
+            let reply = replies.pop_front().expect("a reply is due");
+            self.offer(Offer { sender: number, ..reply }, network);
             return Turn::HasReplied;
         }
         match due.into_iter().chain(reply_due).min() {
@@ -110,7 +131,8 @@ impl Senders {
 
     #[inline]
     fn offer(&mut self, offer: Offer, network: &mut Network) {
-        self.nodes[offer.source as usize].leaving = Some((offer.created, offer.flits));
+        let place = self.place(offer.source, offer.sender);
+        self.all[place].leaving = Some((offer.created, offer.flits));
         network.offer(offer);
     }
 
@@ -121,20 +143,16 @@ impl Senders {
     /// The packets created before `now` that have been sent, or are replies.
     pub fn created(&self, now: Cycle) -> Created {
         let mut total = self.departed;
-        for sender in &self.nodes {
-            let replies = sender.replies.iter().map(|reply| (reply.created, reply.flits));
-            let held = sender.leaving.into_iter().chain(replies);
-            held.filter(|&(created, _)| created < now).for_each(|(_, flits)| total.add(flits));
-        }
+        let replies = self.replies.iter().flatten().map(|reply| (reply.created, reply.flits));
+        let held = self.all.iter().filter_map(|sender| sender.leaving).chain(replies);
+        held.filter(|&(created, _)| created < now).for_each(|(_, flits)| total.add(flits));
         total
     }
 
     /// When the oldest of those that have not left was created.
     pub fn oldest(&self) -> Option<Cycle> {
-        let oldest_at = |sender: &Sender| {
-            [sender.leaving.map(|(cycle, _)| cycle), sender.replies.front().map(|it| it.created)]
-        };
-        self.nodes.iter().flat_map(oldest_at).flatten().min()
+        let replies = self.replies.iter().filter_map(|it| Some(it.front()?.created));
+        self.all.iter().filter_map(|it| Some(it.leaving?.0)).chain(replies).min()
     }
 
     pub fn start_measuring(&mut self) {

@@ -70,6 +70,7 @@ impl Rows for CsvRows {
             flits: self.flits()?,
             id: self.file.optional_whole(ID, u64::MAX)?.unwrap_or(self.count),
             class: self.class()?,
+            sender: 0,
             role: Role::OneWay,
         };
         let rank = if self.is_packet_log { offer.id } else { self.count };

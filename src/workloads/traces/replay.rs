@@ -77,7 +77,7 @@ impl Agenda {
         }
         for Due { id, source, destination, flits, class, .. } in due.drain(..) {
             let role = Role::OneWay;
-            create(Offer { id, created: now, source, destination, flits, class, role });
+            create(Offer { id, created: now, source, destination, flits, class, sender: 0, role });
         }
         due.shrink_to(USUAL_PACKETS);
         self.first = self.calendar.next_due(Cycle::MAX);

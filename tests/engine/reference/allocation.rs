@@ -79,6 +79,11 @@ impl Allocator {
         }
     }
 
+    /// How many outputs come before one at an input's arbiter.
+    pub fn turn(&self, input: usize, output: usize) -> usize {
+        (output + self.size - self.next_output[input]) % self.size
+    }
+
     fn vc_turn<T>(&self, request: &Request<T>) -> usize {
         let vcs = self.settings.vcs as usize;
         (request.vc + vcs - self.next_vc[request.input]) % vcs

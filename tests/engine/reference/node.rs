@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use flitsim::network::{NetworkSpec, Role};
+use flitsim::network::{NetworkSpec, Offer, Role};
 use flitsim::random::Seed;
+use flitsim::router::Arbitration;
 
 use super::link::Signal;
 use super::{Flit, World};
@@ -14,6 +15,7 @@ struct SourceQueue {
     packets: VecDeque<(u64, usize)>,
     started: u64,
     next_vc: usize,
+    restarts: bool,
     vc: usize,
     flits: VecDeque<Flit>,
 }
@@ -21,8 +23,9 @@ struct SourceQueue {
 pub struct Node {
     id: u32,
     pub offered: Vec<usize>,
+    /// By class, then sender.
     queues: Vec<SourceQueue>,
-    next_class: usize,
+    next_turn: usize,
     sender_busy_until: u64,
     arrived: VecDeque<(u64, usize)>,
     receiver_busy_until: u64,
@@ -33,8 +36,10 @@ impl Node {
         Self {
             id,
             offered: Vec::new(),
-            queues: (0..spec.router.classes.count).map(|_| SourceQueue::default()).collect(),
-            next_class: 0,
+            queues: (0..spec.router.classes.count * spec.endpoint.senders)
+                .map(|_| SourceQueue::default())
+                .collect(),
+            next_turn: 0,
             sender_busy_until: 0,
             arrived: VecDeque::new(),
             receiver_busy_until: 0,
@@ -73,30 +78,52 @@ impl Node {
         {
             self.sender_busy_until =
                 self.sender_busy_until.max(now) + u64::from(world.spec.endpoint.send_cycles);
-            let class = world.packets[packet].offer.class;
-            self.queues[usize::from(class)].packets.push_back((self.sender_busy_until, packet));
+            let Offer { class, sender, .. } = world.packets[packet].offer;
+            let index = u32::from(class) * world.spec.endpoint.senders + u32::from(sender);
+            self.queues[index as usize].packets.push_back((self.sender_busy_until, packet));
         }
-        let classes = self.queues.len();
-        (0..classes).for_each(|class| self.start_packet(class, world));
+        let (count, next_turn) = (self.queues.len(), self.next_turn);
+        let turns = (0..count).map(|step| (next_turn + step) % count);
+        let by_age = world.spec.router.arbitration == Arbitration::OldestFirst;
+        let mut starting: Vec<_> = turns.clone().collect();
+        starting.sort_by_key(|&index| {
+            let first = self.queues[index].packets.front().filter(|_| by_age);
+            first.map(|&(_, packet)| world.packets[packet].offer.created)
+        });
+        starting.into_iter().for_each(|index| self.start_packet(index, world));
 
         let link = &mut world.links[world.spec.topology.injection_link(self.id) as usize];
-        let can_send = |&class: &usize| {
-            !self.queues[class].flits.is_empty() && link.may_send(self.queues[class].vc)
+        let can_send = |&index: &usize| {
+            !self.queues[index].flits.is_empty() && link.may_send(self.queues[index].vc)
         };
-        let turn = (0..classes).map(|step| (self.next_class + step) % classes).find(can_send);
-        let Some(class) = turn.filter(|_| link.is_idle(now)) else { return };
-        self.next_class = (class + 1) % classes;
-        let queue = &mut self.queues[class];
+        let holder = turns.clone().next_back().filter(|&last| {
+            world.spec.router.hold_switch
+                && self.queues[last].flits.front().is_some_and(|it| !it.is_head)
+        });
+        let age = |&index: &usize| {
+            by_age.then(|| world.packets[self.queues[index].flits[0].packet].offer.created)
+        };
+        let turn = holder.into_iter().chain(turns).filter(can_send).min_by_key(age);
+        let Some(index) = turn.filter(|_| link.is_idle(now)) else { return };
+        self.next_turn = (index + 1) % count;
+        let queue = &mut self.queues[index];
         let flit = queue.flits.pop_front().unwrap();
         link.send(now, now + 1, queue.vc, flit);
+        if flit.is_tail && world.spec.endpoint.restarts_vcs {
+            let senders = world.spec.endpoint.senders as usize;
+            for other in (index % senders..count).step_by(senders).filter(|&it| it != index) {
+                self.queues[other].restarts = true;
+            }
+        }
         if flit.is_tail && world.packets[flit.packet].offer.role == Role::Reply {
             world.receive_places[self.id as usize][0] += 1;
         }
     }
 
-    fn start_packet(&mut self, class: usize, world: &mut World) {
-        let queue_number = u64::from(self.id) * self.queues.len() as u64 + class as u64;
-        let queue = &mut self.queues[class];
+    fn start_packet(&mut self, index: usize, world: &mut World) {
+        let held: Vec<_> =
+            self.queues.iter().filter(|it| !it.flits.is_empty()).map(|it| it.vc).collect();
+        let queue = &mut self.queues[index];
         let due = queue
             .packets
             .front()
@@ -105,9 +132,18 @@ impl Node {
         let offer = world.packets[packet].offer;
         let link = &world.links[world.spec.topology.injection_link(self.id) as usize];
         let own_vcs = world.spec.router.classes.own_vcs as usize;
-        let is_open = |&vc: &usize| {
-            vc / own_vcs == class
-                && link.vcs[vc].credits >= world.room_needed(offer.flits, false).max(1)
+        let entry_vcs = world.spec.routing.entry_vcs(offer.destination);
+        let entry_vcs = entry_vcs.filter(|vcs| vcs.first() < own_vcs as u32);
+        let is_own = |&vc: &usize| {
+            vc / own_vcs == usize::from(offer.class)
+                && entry_vcs.is_none_or(|vcs| vcs.contains((vc % own_vcs) as u32))
+        };
+        let first_own = (0..link.vcs.len()).find(is_own);
+        let is_open = |vc: &usize| {
+            is_own(vc)
+                && (!queue.restarts || Some(*vc) == first_own)
+                && !held.contains(vc)
+                && link.vcs[*vc].credits >= world.room_needed(offer.flits, false).max(1)
         };
         let vcs = link.vcs.len();
         let Some(vc) = (0..vcs).map(|step| (queue.next_vc + step) % vcs).find(is_open) else {
@@ -115,7 +151,12 @@ impl Node {
         };
 
         let routing = &world.spec.routing;
-        let chance = Seed::new(world.seed, "routes").child(queue_number << 32 | queue.started);
+        let name = self.id * world.spec.router.classes.count + u32::from(offer.class);
+        let mut family = Seed::new(world.seed, "routes");
+        if offer.sender > 0 {
+            family = family.child(offer.sender.into());
+        }
+        let chance = family.child(u64::from(name) << 32 | queue.started);
         let start = chance.below(routing.starts(offer.source, offer.destination));
         let started = &mut world.packets[packet];
         started.state = routing.start(offer.source, offer.destination, start);
@@ -125,6 +166,6 @@ impl Node {
         queue.flits = (1..=started.flits).map(flit).collect();
         queue.packets.pop_front();
         queue.started += 1;
-        (queue.vc, queue.next_vc) = (vc, vc + 1);
+        (queue.vc, queue.next_vc, queue.restarts) = (vc, vc + 1, false);
     }
 }

@@ -48,6 +48,8 @@ pub struct Router {
     vc_allocator: Allocator,
     switch_allocator: Allocator,
     tick: u64,
+    /// When the last heads to enter the route stage leave it.
+    routed_at: u64,
     /// Thousandths of a tick that are due.
     tick_credit: u32,
 }
@@ -72,6 +74,7 @@ impl Router {
                 ports * router.input_speedup.max(router.output_speedup) as usize,
             ),
             tick: 0,
+            routed_at: 0,
             tick_credit: 0,
         }
     }
@@ -133,6 +136,9 @@ impl Router {
 
     fn route(&mut self, world: &World) {
         let (settings, router, tick) = (&world.spec.router, self.id, self.tick);
+        if settings.route_in_batches && tick < self.routed_at {
+            return;
+        }
         for place in self.places() {
             let (ahead, stay) = self.split(place);
             let is_at_front = ahead.is_empty() || settings.buffering == Buffering::Damq;
@@ -147,6 +153,7 @@ impl Router {
                 };
                 world.spec.routing.route(head, &mut choices);
                 stay.route = Some((tick + u64::from(settings.route_cycles), choices));
+                self.routed_at = tick + u64::from(settings.route_cycles);
             }
         }
     }
@@ -201,7 +208,11 @@ impl Router {
         let open =
             choices.iter().filter(|choice| !self.open_vcs(choice, place.2, world).is_empty());
         let cost = |&(index, it): &(u64, &Choice)| {
-            selector.cost(it, backlog_flits(it), || chance.child(index))
+            let vcs = settings.vcs as usize;
+            let (input, first) = (place.0 * vcs + place.1, usize::from(it.port) * vcs);
+            let open = self.open_vcs(it, place.2, world).into_iter();
+            let turns = open.map(|vc| self.vc_allocator.turn(input, first + vc) as u32);
+            selector.cost(it, backlog_flits(it), || turns.min().unwrap(), || chance.child(index))
         };
         let best = (0..).zip(open).min_by_key(cost).map(|(_, choice)| *choice);
         self.split(place).1.route = Some((from, choices));
@@ -292,12 +303,17 @@ impl Router {
                 requests.extend(request_if_free);
             }
         }
+        let settings = &world.spec.router;
+        let hopeful =
+            asked.iter().filter(|it| settings.speculative && self.can_take_flit(it.1, world));
+        let mut hopes: Vec<_> =
+            hopeful.map(|&(place, port)| Self::switch_request(place, port, world)).collect();
+        if !settings.speculation_yields {
+            requests.append(&mut hopes);
+        }
         let mut grants = self.switch_allocator.allocate(requests);
-        if world.spec.router.speculative {
-            let hopeful = asked.iter().filter(|(_, port)| self.can_take_flit(*port, world));
-            let requests =
-                hopeful.map(|&(place, port)| Self::switch_request(place, port, world)).collect();
-            let lucky = self.switch_allocator.allocate(requests);
+        if !hopes.is_empty() {
+            let lucky = self.switch_allocator.allocate(hopes);
             grants.extend(
                 lucky
                     .into_iter()
@@ -306,7 +322,7 @@ impl Router {
         }
         for (request, iteration) in grants {
             self.switch_allocator.move_pointers(&request, iteration);
-            winners.push(request);
+            winners.extend(self.ready_output(request.tag, world).map(|_| request));
         }
         winners.sort_by_key(|request| request.output);
         winners.into_iter().map(|request| request.tag).collect()
