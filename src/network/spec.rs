@@ -24,7 +24,7 @@ crate::keys! {
     /// stays in it until its reply has been sent. There is no limit unless one is given.
     pub(crate) QUEUE_PACKETS: u32 = "endpoint.queue_packets", range 1..=1_000_000;
     /// Where message classes share a link, whether a packet that follows one of another class from its
-    /// node must enter by its own class's first VC, as in BookSim. Otherwise VCs are taken in turn.
+    /// node and sender must enter by its own class's first VC, as in BookSim. Otherwise VCs are taken in turn.
     pub(crate) RESTART_VCS: bool = "endpoint.restart_vcs", default "false";
     /// Cycles that a node spends on each packet before sending it, one packet at a time.
     pub(crate) SEND_CYCLES: u32 = "endpoint.send_cycles", default "0", range 0..=MOST_DELAY_CYCLES;

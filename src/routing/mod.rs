@@ -73,7 +73,12 @@ pub(crate) fn from_settings(
     let default = if is_intact || plans_tables(own) { own } else { graph::LAYERED.name() };
     let algorithm = settings.pick(&ALGORITHM, default, algorithms())?;
     let is_planned = plans_tables(algorithm.name());
-    let mut build = |context: &Context| vc_sets::around(settings, context, algorithm.build);
+    // A file of routes names the link's own VCs.
+    let is_file = algorithm.name() == mechanism::file::ALGORITHM.name();
+    let mut build = |context: &Context| match is_file {
+        true => (algorithm.build)(settings, context),
+        false => vc_sets::around(settings, context, algorithm.build),
+    };
     let routing = match is_intact || is_planned {
         true => build(context)?,
         false => Arc::new(WorkingLinks::around(context, build)?),

@@ -52,14 +52,20 @@ fn masks(lists: &[Vec<u32>], vcs: u32) -> Result<Vec<VcMask>> {
     lists.iter().map(mask).collect()
 }
 
+impl OnSets {
+    fn on_link(&self, vcs: VcMask) -> VcMask {
+        let sets = vcs.iter().filter_map(|vc| self.sets.get(vc as usize));
+        sets.fold(VcMask::EMPTY, |all, &set| all | set)
+    }
+}
+
 /// It has no [phases](Routing::phases), since two of them may now share a VC.
 impl Routing for OnSets {
     fn route(&self, head: Head, choices: &mut Choices) {
         let known = choices.len();
         self.routing.route(head, choices);
         for choice in &mut choices[known..] {
-            let sets = choice.vcs.iter().filter_map(|vc| self.sets.get(vc as usize));
-            choice.vcs = sets.fold(VcMask::EMPTY, |all, &set| all | set);
+            choice.vcs = self.on_link(choice.vcs);
         }
     }
 
@@ -69,6 +75,10 @@ impl Routing for OnSets {
 
     fn start(&self, source: NodeId, destination: NodeId, index: u64) -> RouteState {
         self.routing.start(source, destination, index)
+    }
+
+    fn entry_vcs(&self, destination: NodeId) -> Option<VcMask> {
+        self.routing.entry_vcs(destination).map(|vcs| self.on_link(vcs))
     }
 
     fn selector(&self) -> Option<Selector> {

@@ -6,7 +6,7 @@ use super::graph::disconnection;
 use super::mechanism::diagram::{self, Flaw};
 use super::{ALGORITHM, Choices, Context, Head, RouteState, Routing, Selector};
 use crate::topology::Target;
-use crate::units::NodeId;
+use crate::units::{NodeId, VcMask};
 use crate::{Error, Result};
 
 /// The choices of a routing for the intact network, less those that lead nowhere.
@@ -58,6 +58,10 @@ impl Routing for WorkingLinks {
 
     fn start(&self, source: NodeId, destination: NodeId, index: u64) -> RouteState {
         self.intact.start(source, destination, index)
+    }
+
+    fn entry_vcs(&self, destination: NodeId) -> Option<VcMask> {
+        self.intact.entry_vcs(destination)
     }
 
     fn selector(&self) -> Option<Selector> {

@@ -52,6 +52,34 @@ fn a_routing_keeps_to_its_sets_of_vcs() {
     }
 }
 
+#[test]
+fn the_vcs_by_which_packets_enter_hold_under_every_mechanism() {
+    let rule = "topology.size=4x4 router.vcs=4 routing.algorithm=restricted-vcs routing.vc_rule=coordinate";
+    let others = [
+        "",
+        "routing.mechanism=table",
+        "routing.mechanism=table routing.lookup=index",
+        "routing.mechanism=source",
+        "routing.vc_sets=[[0],[1],[2],[3]]",
+    ];
+    for other in others {
+        let routing = scenario(&format!("{rule} {other}")).network.routing;
+        assert_eq!(routing.entry_vcs(6), Some(VcMask::only(2)), "{other}");
+    }
+}
+
+#[test]
+fn flitsims_own_settings_replace_the_senders_and_the_shared_vc() {
+    let batch =
+        super::import(&format!("{}classes = 2;", super::MESH), "workload.kind=packet-batch");
+    assert_eq!(batch.unwrap().network.endpoint.senders, 1);
+    let torus = "topology = torus; k = 4; routing_function = dim_order; num_vcs = 5;";
+    let has_sets = |arguments| {
+        super::import(torus, arguments).unwrap().resolved["routing"].get("vc_sets").is_some()
+    };
+    assert!(has_sets("") && !has_sets("router.classes=2 router.shared_vcs=1"));
+}
+
 /// The ports that are left of choices with these backlogs, of which the last is an escape.
 fn kept(selector: Selector, backlogs: [u32; 3], draw: u64) -> Vec<u16> {
     let choice = |port| Choice {

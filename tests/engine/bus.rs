@@ -31,6 +31,23 @@ fn an_arbiter_takes_the_nodes_in_turn() {
 }
 
 #[test]
+fn a_node_sends_the_oldest_packet_of_its_senders() {
+    let flows = "workload.kind=mixed workload.flows=[{},{sender=1}]";
+    let spec = scenario(&format!("topology.kind=bus topology.size=2 {flows}")).network;
+    let offer = |id: u64| Offer {
+        id,
+        created: id,
+        destination: 1,
+        flits: 10,
+        sender: (id % 3 % 2) as u8,
+        ..Offer::default()
+    };
+    let mut sent = deliver(&spec, 1, &(0..9).map(offer).collect::<Vec<_>>()).unwrap();
+    sent.sort_by_key(|packet| packet.injected);
+    assert!(sent.iter().map(|packet| packet.offer.id).eq(0..9));
+}
+
+#[test]
 fn a_token_visits_every_node_whether_it_sends_or_not() {
     let sent = send("link.access=token link.access_cycles=3", [2, 2, 6].into_iter());
     assert_eq!(starts(&sent), [(2, 2 * 3), (6, 6 + 10 + 4 * 3), (2, 28 + 10 + 4 * 3)]);

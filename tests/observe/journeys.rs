@@ -119,3 +119,14 @@ fn a_packet_in_a_deadlock_waits_to_the_end() {
     assert_eq!((journey.delivered, last.stage), (None, Stage::Stalled(Stall::NoVc)));
     assert_eq!(last.behind, [3]);
 }
+
+#[test]
+fn packets_that_two_senders_start_together_have_a_journey_each() {
+    let flows = "workload.kind=mixed workload.flows=[{},{sender=1}] workload.load=0.4";
+    let observed = super::observe(&format!(
+        "topology.size=4x4 {flows} run.warmup_cycles=0 run.measure_cycles=600"
+    ));
+    let journeys = all_journeys(&observed);
+    let has_journey = |id| journeys.iter().any(|journey| journey.id == id);
+    assert!(observed.deliveries.iter().all(|it| has_journey(it.offer.id)));
+}

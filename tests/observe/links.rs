@@ -154,3 +154,13 @@ fn a_locked_ring_keeps_its_buffers_full() {
         assert!(links.no_vc[link] + links.no_credit[link] >= 400);
     }
 }
+
+#[test]
+fn senders_that_share_a_link_are_counted_once() {
+    let flows = "workload.kind=mixed workload.flows=[{},{sender=1}] workload.load=0.4";
+    let length = "run.warmup_cycles=0 run.measure_cycles=5000";
+    let observed = observe(&format!("topology.size=4x4 {flows} {length} run.measure=links"));
+    let [injected, ejected] = [LinkKind::Injection, LinkKind::Ejection]
+        .map(|kind| flits_on(links(&observed), &[kind]) as f64);
+    assert_near(injected, ejected, 0.02, "flits");
+}

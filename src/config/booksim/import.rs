@@ -76,6 +76,11 @@ impl<'a> Import<'a> {
         self.settings.origin(key).is_some() && self.settings.translation(key.info.name).is_none()
     }
 
+    /// The value that the user gave such a setting, if it is a name.
+    pub fn overriding_name(&self, key: &Key<String>) -> Option<String> {
+        self.is_overridden(key).then(|| self.settings.clone().optional(key).ok()?)?
+    }
+
     fn value(&self, key: &str) -> &str {
         self.given.get(key).map_or_else(|| keys::default_of(key), |it| it.value.as_str())
     }
@@ -163,7 +168,10 @@ impl<'a> Import<'a> {
         let Some(value) = self.settings.translation(name) else { return };
         let consent = format!("{name}={}", value.to_string().trim_matches('"'));
         let cause = self.about(key, format!("not modelled: {rule}"));
-        self.settings.note(format!("{cause}; the two agree only under light load"));
+        self.settings.note(match effect {
+            Effect::Batches { .. } => format!("{cause}; the two agree only under light load"),
+            Effect::AtAnyLoad => cause.clone(),
+        });
         self.gaps.list.push(Gap { cause, consent, effect });
     }
 

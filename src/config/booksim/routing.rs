@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::gaps::Effect;
 use super::import::Import;
 use super::syntax;
-use crate::router::settings::VCS;
+use crate::router::settings::{CLASSES, SHARED_VCS, VCS};
 use crate::routing::ALGORITHM;
 use crate::settings::parse_value;
 
@@ -107,7 +107,8 @@ pub fn share_middle_vcs(import: &mut Import<'_>, vcs: u32) {
         _ => return,
     };
     let count = sets.len() as u32;
-    let is_own = import.is_overridden(&ALGORITHM) || import.is_overridden(&VCS);
+    let is_own = import.is_overridden(&ALGORITHM)
+        || [&VCS, &CLASSES, &SHARED_VCS].iter().any(|key| import.is_overridden(key));
     if is_own || vcs < count || vcs.is_multiple_of(count) {
         return;
     }

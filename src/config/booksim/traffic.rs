@@ -8,6 +8,7 @@ use super::lanes::{Lane, MessageClasses};
 use super::pattern::{self, Part};
 use super::syntax;
 use crate::router::MOST_FLITS;
+use crate::workloads::KIND;
 
 const MOST_CLASSES: u32 = 128;
 const MOST_RATE: f64 = 1000.0;
@@ -64,7 +65,8 @@ pub fn translate(import: &mut Import<'_>) {
     if has_replies {
         import.put("use_read_write", "workload.response_cycles", RESPONSE_CYCLES);
     }
-    put_flows(import, &flows, &classes, count > 1 && !is_batch);
+    let is_mixed = import.overriding_name(&KIND).map_or(!is_batch, |kind| kind == "mixed");
+    put_flows(import, &flows, &classes, count > 1 && is_mixed);
     note_unlike_replies(import, count, &flows);
     import.gaps.streams = streams(&flows);
     if count > 1 && is_batch && import.gaps.streams.iter().any(|stream| stream.flits > 1.0) {

@@ -20,7 +20,7 @@ pub(crate) struct Entry {
     pub cycle: Cycle,
     pub event: Event,
     pub offer: Offer,
-    /// When the packet left its source queue, if it has. No other of its source and class did then.
+    /// When the packet left its source queue, if it has. No other of that queue did then.
     pub injected: Option<Cycle>,
     /// The packet's length on the wire, as far as that is known.
     pub flits: u32,

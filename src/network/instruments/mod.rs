@@ -60,7 +60,7 @@ impl Instruments {
         let Stages { buffers, wires, .. } = stages;
         let has_flits = wanted.journal >= Detail::Flits;
         let has_options = wires.can_refuse()
-            || wires.is_paced()
+            || stages.sources.shares_links
             || buffers.settings.speculative
             || buffers.settings.classes.count > 1;
         Self {

@@ -43,7 +43,7 @@ pub(super) struct Sources {
     entry: Option<Arc<dyn Routing>>,
     are_cached: bool,
     /// Whether a flit may have to wait for another queue, or for a slow link.
-    shares_links: bool,
+    pub shares_links: bool,
     /// Whether a head leaves in the cycle in which it gets its VC, and its router hears of it then.
     announces_at_start: bool,
     /// The first packets of their queues, which wait for a VC.

@@ -215,7 +215,7 @@ impl Sources {
     }
 
     /// The node that gets the bus of one physical `network` starts the packet of its highest class, so
-    /// replies go first.
+    /// replies go first, and of those the oldest.
     #[inline(never)]
     fn start_on_bus(&mut self, time: Time, network: usize, buffers: &mut Buffers) {
         let is_here =
@@ -234,7 +234,8 @@ impl Sources {
         let sender = self.media[network].grant(time.now, &wanting);
         self.wanting = wanting;
         let own = open.into_iter().filter(|&id| Some(buffers.offer(id).source) == sender);
-        if let Some(id) = own.max_by_key(|&id| buffers.offer(id).class) {
+        let rank = |it: &Offer| (it.class, Reverse((it.created, it.sender)));
+        if let Some(id) = own.max_by_key(|&id| rank(buffers.offer(id))) {
             self.starting.retain(|&other| other != id);
             self.starting.push(id);
             self.start_waiting::<false>(time, self.starting.len() - 1, buffers);

@@ -51,6 +51,7 @@ impl SourceRoutes {
             check_rows(routes.fronts.items().len())
         })?;
         routes.fronts.seal();
+        routes.starts.enter_as(routing);
         routes.starts.seal();
         Ok(routes)
     }

@@ -1,8 +1,8 @@
 //! What each source knows: the states in which its packets for each destination may start.
 
 use super::lists::{EMPTY, ListId, Lists};
-use crate::routing::RouteState;
-use crate::units::NodeId;
+use crate::routing::{RouteState, Routing};
+use crate::units::{NodeId, VcMask};
 
 /// The equally likely starts of each pair of nodes. A pair that was given none starts in state 0.
 pub struct Starts {
@@ -10,11 +10,23 @@ pub struct Starts {
     /// By destination and source. Empty until some pair needs it.
     pairs: Vec<ListId>,
     lists: Lists<u32>,
+    /// By destination. Empty if any VC will do.
+    pub entry_vcs: Vec<VcMask>,
 }
 
 impl Starts {
     pub fn new(nodes: u32) -> Self {
-        Self { nodes: nodes as usize, pairs: Vec::new(), lists: Lists::new() }
+        Self {
+            nodes: nodes as usize,
+            pairs: Vec::new(),
+            lists: Lists::new(),
+            entry_vcs: Vec::new(),
+        }
+    }
+
+    /// Takes over the VCs by which a routing lets packets enter.
+    pub fn enter_as(&mut self, routing: &dyn Routing) {
+        self.entry_vcs = (0..self.nodes as NodeId).map_while(|it| routing.entry_vcs(it)).collect();
     }
 
     pub fn set(&mut self, source: NodeId, destination: NodeId, states: &[u32]) {
@@ -70,6 +82,10 @@ macro_rules! starts_from_field {
             index: u64,
         ) -> $crate::routing::RouteState {
             self.starts.state(source, destination, index)
+        }
+
+        fn entry_vcs(&self, destination: $crate::units::NodeId) -> Option<$crate::units::VcMask> {
+            self.starts.entry_vcs.get(destination as usize).copied()
         }
     };
 }

@@ -67,6 +67,7 @@ impl Table {
         })?;
         let mut table = table.expect("some node is alive");
         table.selector = routing.selector();
+        table.starts.enter_as(routing);
         table.seal();
         Ok(table)
     }

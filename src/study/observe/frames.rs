@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Stall;
-use super::tracker::Tracker;
+use super::tracker::{Tracker, queue_of};
 use crate::network::{Entry, Event, Offer};
 use crate::units::{Channel, Cycle, LinkId, NodeId};
 
@@ -100,7 +100,7 @@ impl Camera {
         let mut stalls = FxHashMap::default();
         for entry in entries {
             // In a router with a faster clock a flit may stall and then move within one cycle.
-            let key = (entry.from, entry.injected, entry.offer.source, entry.flit);
+            let key = (entry.from, entry.injected, queue_of(&entry.offer), entry.flit);
             stalls.insert(key, stall_of(entry));
         }
         // Packets are numbered as they are met.
@@ -115,7 +115,7 @@ impl Camera {
                     0 => (FlitPlace::Buffer, ahead),
                     cycles => (FlitPlace::Wire, cycles.try_into().unwrap_or(u32::MAX)),
                 };
-                let key = (Some(channel), Some(flit.injected), flit.offer.source, flit.index);
+                let key = (Some(channel), Some(flit.injected), queue_of(&flit.offer), flit.index);
                 let stall = stalls.get(&key).copied().flatten();
                 let first_flit = flit.index;
                 let run =
@@ -133,8 +133,10 @@ impl Camera {
     /// Every packet in a source queue has one entry in each cycle.
     fn add_sources(&mut self, entries: &[Entry], runs: &mut Vec<FlitRun>) {
         let mut waiting: Vec<_> = entries.iter().filter(|entry| entry.from.is_none()).collect();
-        waiting.sort_by_key(|entry| (entry.link, entry.offer.class, entry.event == Event::Queued));
-        for queue in waiting.chunk_by(|a, b| (a.link, a.offer.class) == (b.link, b.offer.class)) {
+        waiting.sort_by_key(|entry| {
+            (entry.link, queue_of(&entry.offer), entry.event == Event::Queued)
+        });
+        for queue in waiting.chunk_by(|a, b| queue_of(&a.offer) == queue_of(&b.offer)) {
             let mut ahead = 0;
             for entry in queue {
                 let flits = entry.flits - entry.flit;

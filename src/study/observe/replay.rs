@@ -80,9 +80,7 @@ pub fn journeys(
         }
     }
     let mut rest: Vec<_> = travellers.into_iter().collect();
-    rest.sort_unstable_by_key(|&((source, class, injected), _)| {
-        (injected.unwrap_or(Cycle::MAX), source, class)
-    });
+    rest.sort_unstable_by_key(|&((queue, injected), _)| (injected.unwrap_or(Cycle::MAX), queue));
     let ejects = |link| matches!(spec.topology.target(link), Target::Node(_));
     let interrupt = |(_, it): (_, Traveller)| it.interrupt(replay.now(), ejects, &spec.router);
     let _ = rest.into_iter().map(interrupt).try_for_each(visit);

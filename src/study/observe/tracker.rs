@@ -21,11 +21,18 @@ pub(super) struct Flit {
     pub leaves_network: bool,
 }
 
-/// Names a packet whatever ids the workload gives: its source, its class, and when it started.
-pub(super) type PacketKey = (NodeId, u8, Option<Cycle>);
+/// A source queue: its node, class and sender.
+type QueueKey = (NodeId, u8, u8);
+
+/// Names a packet whatever ids the workload gives: its queue, and when it started.
+pub(super) type PacketKey = (QueueKey, Option<Cycle>);
+
+pub(super) fn queue_of(offer: &Offer) -> QueueKey {
+    (offer.source, offer.class, offer.sender)
+}
 
 pub(super) fn key_of(offer: &Offer, injected: Option<Cycle>) -> PacketKey {
-    (offer.source, offer.class, injected)
+    (queue_of(offer), injected)
 }
 
 /// The last flit to have been sent some way: its cycle, and its packet's id.
@@ -39,7 +46,7 @@ pub(super) struct Tracker {
     holders: FxHashMap<Channel, u64>,
     last_on: LastSent<LinkId>,
     last_out_of: LastSent<LinkId>,
-    last_from_queue: LastSent<(NodeId, u8)>,
+    last_from_queue: LastSent<QueueKey>,
 }
 
 impl Tracker {
@@ -74,7 +81,7 @@ impl Tracker {
         match entry.from {
             Some(from) => self.take_out(from, entry),
             None => {
-                self.last_from_queue.insert((offer.source, offer.class), (cycle, offer.id));
+                self.last_from_queue.insert(queue_of(&offer), (cycle, offer.id));
             }
         }
         if index + 1 == packet_flits {
@@ -109,7 +116,7 @@ impl Tracker {
 
     /// The packet that was still leaving an entry's source queue after that one was created.
     pub fn ahead_at_source(&self, Entry { offer, .. }: &Entry) -> Option<u64> {
-        let &(cycle, id) = self.last_from_queue.get(&(offer.source, offer.class))?;
+        let &(cycle, id) = self.last_from_queue.get(&queue_of(offer))?;
         (cycle >= offer.created).then_some(id)
     }
 
