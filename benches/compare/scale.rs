@@ -30,12 +30,13 @@ const THREADED: &[(&str, &str, Option<u32>)] = &[
     ("GHS on a 128×128 torus", "topology.kind=torus topology.size=128x128 workload.kind=ghs", None),
 ];
 
-/// Tori whose routers have about as much to do: size, load, and enough cycles to fill the network.
-const SIZES: &[(&str, f64, u32)] = &[
-    ("32x32", 0.08, 50_000),
-    ("16x16x16x16", 0.08, 512),
-    ("256x256", 0.01, 1024),
-    ("32x32x32x32", 0.04, 256),
+/// Tori whose routers have about as much to do: size, load, enough cycles to fill the network, and
+/// those of a longer run.
+const SIZES: &[(&str, f64, [u32; 2])] = &[
+    ("32x32", 0.08, [1000, 50_000]),
+    ("16x16x16x16", 0.08, [512, 2048]),
+    ("256x256", 0.01, [1024, 3072]),
+    ("32x32x32x32", 0.04, [256, 640]),
 ];
 
 fn lasting(cycles: u32) -> String {
@@ -76,7 +77,7 @@ impl Args {
             "Against the first",
         ]);
         let all_ns = self.steady_ns(folder);
-        for (&(size, load, cycles), ns) in SIZES.iter().zip(&all_ns) {
+        for (&(size, load, [cycles, _]), ns) in SIZES.iter().zip(&all_ns) {
             let command = |load, cycles| on_torus(size, load, cycles);
             let built = self.best(&[|| self.seconds(&command(load, 1), folder).0])[0];
             let mebibytes =
@@ -101,7 +102,7 @@ impl Args {
     /// of the machine does not fall on one alone.
     fn steady_ns(&self, folder: &Path) -> Vec<f64> {
         let runs = SIZES.iter().flat_map(|&(size, load, cycles)| {
-            [cycles, 2 * cycles].map(|cycles| (on_torus(size, load, cycles), Cell::new(0.0)))
+            cycles.map(|cycles| (on_torus(size, load, cycles), Cell::new(0.0)))
         });
         let runs: Vec<_> = runs.collect();
         let timers = runs.iter().map(|(command, flit_hops)| {
