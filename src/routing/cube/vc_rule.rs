@@ -13,7 +13,7 @@ use crate::units::{NodeId, VcMask};
 
 crate::keys! {
     /// The VCs that a packet may use in `restricted-vcs` routing. `destination`: its destination's
-    /// share. `coordinate` (meshes): the share of the place where it will turn. Both hold from the node on. `upper-third`
+    /// share. `coordinate` (meshes): the share of the place where it will turn. On a mesh both hold from the node on. `upper-third`
     /// (meshes): only those. `two-datelines` (tori): the upper half of a ring if it will cross the
     /// wrap link, the lower if it will cross the middle, and otherwise either. `escape`: VC 0 (on a
     /// torus, 0 or 1) when no other (on a torus, VC 3) is free, and from then on.
@@ -149,6 +149,7 @@ impl Routing for Restricted {
     fn entry_vcs(&self, destination: NodeId) -> Option<VcMask> {
         let (cube, topology) = (&self.grid.cube, &self.grid.topology);
         match self.rule {
+            _ if cube.has_rings() => None,
             Rule::Destination => Some(self.share(destination, topology.nodes())),
             Rule::Coordinate => cube.axes().first().map(|axis| {
                 let packed = cube.packed(topology.exit(destination).router);
